@@ -1,0 +1,1 @@
+"""From a file on disk to mono samples at 16 kHz."""

@@ -1,0 +1,31 @@
+"""What a file's first bytes say it is. Extensions are never consulted."""
+
+from __future__ import annotations
+
+import re
+
+HEAD = 512
+
+_NOT_AUDIO = {
+    rb"\x02?#!SILK": "SILK audio, which Earmark cannot decode: convert it to WAV first",
+    rb"\x00\x05\x16\x07|\x00\x00\x00\x01Bud1": "not audio: macOS metadata",
+    rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|....ftyp(hei[cx]|mif1|avif)|II\*\0|MM\0\*": (
+        "not audio: a picture"
+    ),
+    rb"%PDF|\xd0\xcf\x11\xe0|bplist": "not audio: a document",
+    rb"PK\x03\x04|\x1f\x8b\x08|7z\xbc\xaf|Rar!": "not audio: an archive",
+    rb"SQLite format": "not audio: a database",
+    rb"(\xff\xfe.\0|\xfe\xff\0)|(?!#!AMR|NIST_1A|\xff)[^\x00-\x08\x0e-\x1a]+\Z": "not audio: text",
+}
+
+
+def not_audio(head: bytes) -> str:
+    """Why a file that starts with `head` is not worth decoding; empty if it may be audio."""
+    if not head:
+        return "empty file: no samples"
+    return next((why for magic, why in _NOT_AUDIO.items() if re.match(magic, head, re.S)), "")
+
+
+def is_lossless(head: bytes) -> bool:
+    """WAV, FLAC, SPHERE, AIFF and their kin."""
+    return head[:4] in (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd")

@@ -1,0 +1,1 @@
+"""The default method: cluster recordings by their long-term spectra."""

@@ -1,0 +1,1 @@
+"""Readable classifiers: C4.5, RIPPER and a scorecard."""

@@ -1,0 +1,1 @@
+"""The phone paper's kernels, spectral embedding, fusions and scores."""

@@ -1,0 +1,43 @@
+"""The errors that are meant for the user's eyes."""
+
+from __future__ import annotations
+
+import difflib
+import errno
+from collections.abc import Iterable
+
+
+class EarmarkError(ValueError):
+    """Bad input or config. The message names the cause; the command exits with status 2."""
+
+
+def explain(error: BaseException) -> tuple[int, str]:
+    """The exit status and the one-paragraph message for an error."""
+    if isinstance(error, EarmarkError):
+        return 2, str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return 1, (
+            f"The disk is full ({error.strerror}). Finished steps are kept: "
+            "free some space, then run the same command again."
+        )
+    if isinstance(error, MemoryError):
+        return 1, "Out of memory. Allow more, or lower shards.size, and run the command again."
+    return 1, f"{type(error).__name__}: {error}"
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The choice that is spelled most like `word`."""
+    return difflib.get_close_matches(word, list(choices), n=1, cutoff=0)[0]
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, quoted, for a message."""
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(repr(name) for name in names[:most]) + rest
+
+
+def too_few(recordings: int, devices: int) -> EarmarkError:
+    return EarmarkError(
+        f"{devices} devices were asked for, but there are only {recordings} usable recordings."
+    )

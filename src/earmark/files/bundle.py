@@ -1,0 +1,105 @@
+"""Bundles: the `.npz` files between steps. Arrays stay arrays; the other values are JSON.
+
+A shard's bundle has `keys`, one for each recording, and arrays with one row for each key.
+Frames of all its recordings lie end to end in one array, beside their `counts`.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.errors import EarmarkError
+
+Bundle = dict[str, Any]
+
+
+def save(path: Path, bundle: Bundle) -> None:
+    arrays: Bundle = {name: x for name, x in bundle.items() if isinstance(x, np.ndarray)}
+    rest = json.dumps({name: x for name, x in bundle.items() if name not in arrays})
+    with path.open("wb") as file:
+        np.savez(file, json=np.frombuffer(rest.encode(), np.uint8), **arrays)
+
+
+def load(path: Path, *names: str) -> Bundle:
+    """Read a bundle. With `names`, arrays that are not named are left on disk."""
+    with np.load(path, allow_pickle=False) as file:
+        wanted = [name for name in file if name != "json" and (not names or name in names)]
+        return json.loads(file["json"].tobytes()) | {name: file[name] for name in wanted}
+
+
+def pack(pieces: Sequence[np.ndarray]) -> Bundle:
+    """Arrays of unequal length as `frames` and `counts`."""
+    frames = np.concatenate(pieces) if len(pieces) else np.zeros(0, np.float32)
+    return {"frames": frames, "counts": np.array([len(piece) for piece in pieces], np.int64)}
+
+
+def unpack(bundle: Bundle) -> list[np.ndarray]:
+    """The inverse of `pack`."""
+    return np.split(bundle["frames"], np.cumsum(bundle["counts"]))[:-1]
+
+
+class Shards:
+    """The bundles of all shards, as one table whose row order does not depend on the sharding."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        keys = {path: load(path, "keys")["keys"] for path in paths}
+        self.keys: list[str] = sorted(key for found in keys.values() for key in found)
+        if not self.keys:
+            raise EarmarkError("No usable recording in the input.")
+        row = {key: index for index, key in enumerate(self.keys)}
+        self._rows = {p: np.array([row[key] for key in found]) for p, found in keys.items() if found}
+        self.stored_order = np.concatenate(list(self._rows.values()))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def each(self, *names: str) -> Iterator[tuple[np.ndarray, Bundle]]:
+        """One shard at a time, with the rows that its recordings have in the whole."""
+        for path, rows in self._rows.items():
+            yield rows, load(path, *names)
+
+    def gather(self, name: str, chosen: np.ndarray | None = None) -> np.ndarray:
+        """One array of all shards, or its `chosen` rows (ascending)."""
+        chosen = np.arange(len(self)) if chosen is None else chosen
+        whole = np.zeros(0)
+        for path, rows in self._rows.items():
+            if (kept := np.isin(rows, chosen)).any():
+                part = load(path, name)[name]
+                if not len(whole):
+                    whole = np.empty((len(chosen), *part.shape[1:]), part.dtype)
+                whole[np.searchsorted(chosen, rows[kept])] = part if kept.all() else part[kept]
+        return whole
+
+    def sample_frames(self, budget: int, seed: int) -> np.ndarray:
+        """At most `budget` frames, shared evenly so that long recordings do not dominate."""
+        counts = self.gather("counts")
+        rng = np.random.default_rng(seed)
+        quotas = _even_shares(counts, budget, rng)
+        picked: dict[int, np.ndarray] = {}
+        for rows, bundle in self.each():
+            for row, frames in zip(rows, unpack(bundle), strict=True):
+                picked[row] = frames[evenly(len(frames), quotas[row])]
+        return np.concatenate([picked.pop(row) for row in range(len(self))])
+
+
+def evenly(total: int, most: int) -> np.ndarray:
+    """At most `most` indices below `total`, evenly spread."""
+    count = min(total, most)
+    return (2 * np.arange(count) + 1) * total // max(2 * count, 1)
+
+
+def _even_shares(counts: np.ndarray, budget: int, rng: np.random.Generator) -> np.ndarray:
+    ordered = np.sort(counts)
+    spent = np.cumsum(ordered) + ordered * np.arange(len(counts) - 1, -1, -1)
+    whole = int(np.searchsorted(spent, budget, side="right"))
+    if whole == len(counts):
+        return counts
+    share, spare = divmod(budget - int(ordered[:whole].sum()), len(counts) - whole)
+    quotas = np.minimum(counts, share)
+    quotas[rng.permutation(np.flatnonzero(counts > share))[:spare]] += 1
+    return quotas

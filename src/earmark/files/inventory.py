@@ -1,0 +1,58 @@
+"""`recordings.csv`, and the keys that name recordings between steps."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from earmark.errors import EarmarkError
+from earmark.files.listing import Entry
+from earmark.files.tables import write_table
+
+COLUMNS = (
+    *("path", "status", "reason", "seconds", "sample_rate", "channels", "codec", "sha256"),
+    "copy_of",
+)
+
+
+def make_key(sha256: str, piece: int, path: str) -> str:
+    """Keys sort by content, so no result depends on what the files are called."""
+    return f"{sha256}:{piece:06d}:{path}"
+
+
+def path_of(key: str) -> str:
+    return key.split(":", 2)[2]
+
+
+def piece_of(key: str) -> int:
+    return int(key.split(":", 2)[1])
+
+
+def skipped(entry: Entry) -> dict[str, Any]:
+    """The row of a file that is not (or not yet) known to be usable."""
+    return {"path": entry.path, "status": "skipped", "reason": entry.reason, "sha256": entry.sha256}
+
+
+def complete(rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Sort rows by path, and point each identical copy of a used file to the first."""
+    first: dict[str, str] = {}
+    result = []
+    for row in sorted(rows, key=lambda row: row["path"]):
+        original = first.setdefault(row["sha256"], row["path"])
+        is_copy = row["status"] == "used" and original != row["path"]
+        result.append({**row, "copy_of": original if is_copy else ""})
+    return result
+
+
+def write_inventory(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    write_table(path, COLUMNS, rows)
+
+
+def require_usable(rows: Iterable[Mapping[str, Any]], where: str = "the input") -> None:
+    rows = list(rows)
+    if not any(row["status"] == "used" for row in rows):
+        reasons = Counter(row["reason"] for row in rows).most_common(4)
+        found = "; ".join(f"{count} x {reason}" for reason, count in reasons) or "it has no files"
+        raise EarmarkError(f"No usable recording in {where} ({found}).")

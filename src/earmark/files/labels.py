@@ -1,0 +1,97 @@
+"""Labels files, matched to the files that were found."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from earmark.errors import EarmarkError, some
+from earmark.files.tables import read_table
+from earmark.files.text import printable
+
+FOLDERS = "folders"
+KEY_COLUMNS = ("path", "id", "file", "filename", "file name")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`columns[column][path]` is a label. `notes` name the rows that matched no file."""
+
+    columns: dict[str, dict[str, str]]
+    notes: list[str]
+
+
+def _loose(name: str) -> str:
+    name = unicodedata.normalize("NFC", printable(name).strip().replace("\\", "/"))
+    return re.sub(r"^(\./)+", "", name).casefold()
+
+
+class PathIndex:
+    """Finds the file that a typed path means, whatever its separators and letter case."""
+
+    def __init__(self, paths: Iterable[str], root: Path | None = None) -> None:
+        self._exact = {printable(path): path for path in paths}
+        self._loose: dict[str, list[str]] = defaultdict(list)
+        for path in self._exact.values():
+            self._loose[_loose(path)].append(path)
+        self._folder = f"/{_loose(root.name)}/" if root else None
+
+    def find(self, typed: str) -> str | None:
+        if typed in self._exact:
+            return self._exact[typed]
+        name = _loose(typed)
+        if name not in self._loose and self._folder:
+            name = f"/{name}".rpartition(self._folder)[2]
+        found = self._loose.get(name, [])
+        if len(found) > 1:
+            raise EarmarkError(f"The path {typed!r} could mean any of {some(found)}.")
+        return found[0] if found else None
+
+
+def read_labels(
+    source: str, paths: Sequence[str], root: Path | None = None, needs: str | None = "device"
+) -> Labels:
+    """Read a labels file, or take each file's top folder for its label if `source` is `folders`."""
+    if source == FOLDERS:
+        folders = {path: path.partition("/")[0] for path in paths if "/" in path}
+        if not folders:
+            raise EarmarkError("Labels from folders need one subfolder of recordings per label.")
+        return Labels({needs or "label": folders}, [])
+
+    rows = read_table(Path(source), KEY_COLUMNS)
+    if not rows:
+        raise EarmarkError(f"{source} has a header but no rows.")
+    names = [name for name in rows[0][1] if name != "path"]
+    if needs and needs not in names:
+        raise EarmarkError(f"{source} has no column {needs!r}; it has {some(names)}.")
+
+    index = PathIndex(paths, root)
+    columns: dict[str, dict[str, str]] = {name: {} for name in names}
+    spellings: dict[tuple[str, str], str] = {}
+    unmatched = []
+    for line, row in rows:
+        path = index.find(row["path"])
+        if path is None:
+            unmatched.append(row["path"].strip() or f"(no path, line {line})")
+            continue
+        for name in names:
+            if typed := " ".join(row[name].split()):
+                label = spellings.setdefault((name, _loose(typed)), typed)
+                if columns[name].setdefault(path, label) != label:
+                    raise EarmarkError(
+                        f"{source}, line {line}: {path!r} has two {name} labels, "
+                        f"{columns[name][path]!r} and {label!r}."
+                    )
+    if len(unmatched) == len(rows):
+        raise EarmarkError(
+            f"No path in {source} matches an input: it has {some(unmatched, 3)}, "
+            f"and the inputs are {some(paths, 3)}."
+        )
+    if needs and not columns[needs]:
+        raise EarmarkError(f"The column {needs!r} of {source} is empty.")
+    note = f"{len(unmatched)} labelled path(s) match no file: {some(unmatched, 20)}."
+    return Labels({name: c for name, c in columns.items() if c}, [note] if unmatched else [])

@@ -1,0 +1,40 @@
+"""Numbers as spreadsheets write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from earmark.errors import EarmarkError
+
+LARGEST = 1e30
+_NUMBER = re.compile(r"\s*[+\N{MINUS SIGN}-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?\s*", re.I)
+_PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", ",": "."})
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def parse_numbers(cells: Sequence[str], where: str) -> np.ndarray:
+    """Finite numbers, with a decimal point or comma. `where` names the file and line."""
+    for cell in cells:
+        if not is_number(cell):
+            found = repr(cell.strip()) if cell.strip() else "an empty cell"
+            raise EarmarkError(f"{where}: {found} is not a number, and values cannot be missing.")
+    grouped = next((cell for cell in cells if "," in cell), None)
+    if grouped and (
+        any("." in cell for cell in cells)
+        or all(re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", c.strip()) for c in cells if "," in c)
+        and not all("," in cell for cell in cells)
+    ):
+        raise EarmarkError(
+            f"{where}: the comma in {grouped!r} may mark thousands or decimals. "
+            "Save the numbers with a decimal point and no thousands separator."
+        )
+    values = np.array([float(cell.translate(_PLAIN)) for cell in cells])
+    if np.abs(values).max(initial=0) > LARGEST:
+        raise EarmarkError(f"{where}: a value is beyond the limit of {LARGEST:g}.")
+    return values

@@ -1,0 +1,1 @@
+"""Frame-level features: voice activity, cepstra and their context."""

@@ -1,0 +1,1 @@
+"""Models trained on frames: the UBM, i-vectors and the auto-encoder."""

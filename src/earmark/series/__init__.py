@@ -1,0 +1,1 @@
+"""Series files, as the archives and people save them."""

@@ -1,0 +1,43 @@
+"""The `.ts` format of sktime and aeon."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from earmark.errors import EarmarkError
+from earmark.files.numbers import parse_numbers
+
+
+def read_ts(text: str, path: Path) -> tuple[list[np.ndarray], list[str]]:
+    """A line holds a series: channels between colons, values between commas, then any label."""
+    header: dict[str, str] = {}
+    series: list[np.ndarray] = []
+    labels = []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        where = f"{path}, line {number}"
+        if not line or line[0] in "#%":
+            continue
+        if "@data" not in header:
+            name, value, *_ = [*line.lower().split(), ""]
+            header[name] = value
+            if (name, value) == ("@timestamps", "true"):
+                raise EarmarkError(f"{where}: series with time stamps are not supported.")
+            continue
+        parts = line.split(":")
+        if "true" in (header.get("@classlabel"), header.get("@targetlabel")):
+            labels.append(parts.pop().strip())
+            if not parts or "," in labels[-1]:
+                raise EarmarkError(f"{where}: the label is missing.")
+        channels = [parse_numbers(part.split(","), where) for part in parts]
+        if len(set(map(len, channels))) > 1:
+            raise EarmarkError(f"{where}: the channels are of different lengths.")
+        if series and len(channels) != series[0].shape[1]:
+            raise EarmarkError(f"{where}: {len(channels)} channel(s), not {series[0].shape[1]}.")
+        if series and header.get("@equallength") == "true" and len(channels[0]) != len(series[0]):
+            raise EarmarkError(f"{where}: {len(channels[0])} values, not {len(series[0])}.")
+        series.append(np.stack(channels, axis=1))
+    if not series:
+        raise EarmarkError(f"{path} holds no series.")
+    return series, labels

@@ -1,0 +1,1 @@
+"""Labelled corpora: speech played through simulated rooms and phones."""

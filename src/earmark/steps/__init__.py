@@ -1,0 +1,1 @@
+"""What each job does: read its input files, call the mathematics, return the result."""

@@ -1,0 +1,27 @@
+"""Account for every file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from earmark.files.bundle import load
+from earmark.files.inventory import complete, require_usable, skipped, write_inventory
+from earmark.files.listing import Entry
+
+Others = Sequence[Sequence[Any]]
+
+
+def inventory(readers: Sequence[Path], others: Others) -> list[dict[str, Any]]:
+    """Rows from the steps that decoded files, and for the `others` that none had to."""
+    rows = [row for path in readers for row in load(path, "files")["files"]]
+    return complete(rows + [skipped(Entry(*fields)) for fields in others])
+
+
+def check_usable(readers: Sequence[Path], others: Others) -> None:
+    require_usable(inventory(readers, others))
+
+
+def list_recordings(folder: Path, readers: Sequence[Path], others: Others) -> None:
+    write_inventory(folder / "recordings.csv", inventory(readers, others))

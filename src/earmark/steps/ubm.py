@@ -1,0 +1,42 @@
+"""The background model, and each recording's statistics and supervector under it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.files.bundle import Bundle, Shards, load, unpack
+from earmark.models import gmm
+
+
+def train_ubm(shards: Sequence[Path], frames: int, seed: int, threads: int, **options: Any) -> Bundle:
+    sample = Shards(shards).sample_frames(frames, seed)
+    centre = sample.mean(axis=0, dtype=float).astype(np.float32)
+    scale = (sample.std(axis=0, dtype=float) + 1e-6).astype(np.float32)
+    mixture = gmm.fit_mixture((sample - centre) / scale, seed=seed, threads=threads, **options)
+    fields = {"weights": mixture.weights, "means": mixture.means, "variances": mixture.variances}
+    return {"centre": centre, "scale": scale, **fields}
+
+
+def frame_statistics(ubm: Bundle, recordings: Sequence[np.ndarray]) -> Bundle:
+    mixture = gmm.Mixture(ubm["weights"], ubm["means"], ubm["variances"])
+    counts = np.zeros((len(recordings), len(mixture.weights)), np.float32)
+    offsets = np.zeros((len(recordings), *mixture.means.shape), np.float32)
+    for row, frames in enumerate(recordings):
+        blocks = np.array_split(frames, -(-len(frames) // gmm.TASK))
+        standard = ((block - ubm["centre"]) / ubm["scale"] for block in blocks)
+        counts[row], offsets[row] = gmm.statistics(mixture, standard)
+    return {"weights": mixture.weights, "counts": counts, "offsets": offsets}
+
+
+def collect_statistics(shard: Path, ubm: Path) -> Bundle:
+    bundle = load(shard)
+    return {"keys": bundle["keys"], **frame_statistics(load(ubm), unpack(bundle))}
+
+
+def adapt_means(shard: Path, relevance: float) -> Bundle:
+    bundle = load(shard)
+    return {"keys": bundle.pop("keys"), "vectors": gmm.supervectors(relevance=relevance, **bundle)}

@@ -1,0 +1,1 @@
+"""Grouping voices: distances, the hierarchy and the saved model."""

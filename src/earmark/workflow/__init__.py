@@ -1,0 +1,1 @@
+"""Running a plan of steps, under Snakemake or in this process."""
