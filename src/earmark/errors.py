@@ -11,6 +11,14 @@ class EarmarkError(ValueError):
     """Bad input or config. The message names the cause; the command exits with status 2."""
 
 
+class Failed(Exception):
+    """A job failed, and has left its exit status and message."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 def explain(error: BaseException) -> tuple[int, str]:
     """The exit status and the one-paragraph message for an error."""
     if isinstance(error, EarmarkError):

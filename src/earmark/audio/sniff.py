@@ -26,6 +26,10 @@ def not_audio(head: bytes) -> str:
     return next((why for magic, why in _NOT_AUDIO.items() if re.match(magic, head, re.S)), "")
 
 
+def is_text(head: bytes) -> bool:
+    return not_audio(head).endswith("text")
+
+
 def is_lossless(head: bytes) -> bool:
     """WAV, FLAC, SPHERE, AIFF and their kin."""
     return head[:4] in (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd")

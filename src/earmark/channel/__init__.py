@@ -1,1 +1,1 @@
-"""The default method: cluster recordings by their long-term spectra."""
+"""The `channel` method: from long-term spectra to phones, their number, and a confidence."""

@@ -33,7 +33,7 @@ class Voices(Section):
     )
     band: int | None = setting(None, "Steps that DTW may stray from the diagonal; null: any.", ge=0)
     z_normalise: bool = setting(False, "Give each channel of each series mean 0 and deviation 1.")
-    per_step: bool = setting(True, "Divide a DTW cost by the two lengths, so long series are not far.")
+    per_step: bool = setting(True, "Link on the root of the DTW cost per step, so that long series are not far from all.")
     linkage: Linkage = setting("ward", "ward, average, complete, single, weighted, centroid or median.")
     max_cells: float = setting(2e11, "Refuse DTW with more matrix cells than this in all.", gt=0)
     block_cells: float = setting(2e9, "DTW cells per job.", ge=1000)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -41,3 +42,11 @@ def read_ts(text: str, path: Path) -> tuple[list[np.ndarray], list[str]]:
     if not series:
         raise EarmarkError(f"{path} holds no series.")
     return series, labels
+
+
+def write_ts(path: Path, series: Sequence[np.ndarray], labels: Sequence[str] = ()) -> None:
+    lines = [f"@classLabel {'true' if labels else 'false'} {' '.join(sorted(set(labels)))}", "@data"]
+    for number, one in enumerate(series):
+        channels = [",".join(map(repr, channel)) for channel in one.T.tolist()]
+        lines.append(":".join([*channels, *labels[number : number + 1]]))
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")

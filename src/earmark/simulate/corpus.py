@@ -3,42 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from earmark.files.tables import write_table
 from earmark.simulate.acoustics import gain, make_phone, make_room
+from earmark.simulate.conditions import Conditions
 from earmark.simulate.processing import CODECS, make_processing, write_coded
 
 Speaker = Callable[[np.random.Generator, float], np.ndarray]  # that many seconds of speech
-
-
-@dataclass(frozen=True)
-class Conditions:
-    clips: tuple[int, ...] = (48,) * 8  # for each phone
-    rooms: int = 4
-    seconds: tuple[float, float] = (3, 3)
-    level_spread_db: float = 4
-    noise_db: float = 0  # added to every room's noise
-    twins: bool = False  # the phones differ in their response alone
-    processed: float = 0  # share of the phones that process the voice
-    codec: str = "wav"  # or `mixed`: each phone has its own
-
-
-FIELD = Conditions((96,) * 12, rooms=12, level_spread_db=6)
-PRESETS = {
-    "small": Conditions(),
-    "studio": Conditions((240,) * 21, rooms=1, level_spread_db=1),
-    "twins": replace(FIELD, rooms=1, twins=True),
-    "field": FIELD,
-    "messenger": replace(FIELD, codec="opus"),
-    "processed": replace(FIELD, processed=1),
-    "case": Conditions((110, 70, 45, 30, 20, 12, 8, 5), level_spread_db=3),
-    "one": Conditions((200,), rooms=1, level_spread_db=1),
-    "wild": Conditions((80, 60, 40, 40, 30, 20, 12, 8), 8, (1.5, 20), 6, processed=0.5, codec="mixed"),
-}
 
 
 def write_corpus(

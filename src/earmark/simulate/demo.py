@@ -7,8 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.simulate.corpus import Conditions, Speaker, write_corpus
-from earmark.simulate.voices import Voice, make_voice, speak
+from earmark.frontend.lpc import lpc_cepstra
+from earmark.series.ts import write_ts
+from earmark.simulate.conditions import Conditions
+from earmark.simulate.corpus import Speaker, write_corpus
+from earmark.simulate.voices import Voice, make_voice, phrase, speak
 
 DEMO = Conditions(clips=(42, 36, 30, 24, 18), rooms=3)
 
@@ -22,6 +25,16 @@ def synthetic_speakers(count: int, seed: int = 0) -> dict[str, Speaker]:
     return {f"synthetic{n + 1}": partial(_say, make_voice(rng)) for n in range(count)}
 
 
+def write_voiceprints(path: Path, voices: int = 5, each: int = 24, seed: int = 1) -> None:
+    """Voices that say one phrase, as 12 LPC cepstra: the kind of data the voice paper uses."""
+    rng = np.random.default_rng(seed)
+    cast = [make_voice(rng) for _ in range(voices)]
+    order = rng.permutation(voices * each) % voices
+    series = [lpc_cepstra(phrase(rng, cast[i]), 480, 240).astype(float).round(4) for i in order]
+    write_ts(path, series, [f"synthetic{i + 1}" for i in order])
+
+
 def write_demo(out: Path) -> None:
     write_corpus(out, synthetic_speakers(6), DEMO, seed=0)
+    write_voiceprints(out / "voices.ts")
     (out / "README.txt").write_text("Synthetic voices through simulated phones. Nothing here is real.\n")

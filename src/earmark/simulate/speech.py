@@ -15,7 +15,8 @@ from earmark.errors import EarmarkError
 from earmark.files.atomic import staged
 from earmark.files.inventory import complete, path_of, require_usable, write_inventory
 from earmark.files.listing import folder_of, list_files
-from earmark.simulate.corpus import Conditions, write_corpus
+from earmark.simulate.conditions import Conditions
+from earmark.simulate.corpus import write_corpus
 from earmark.workflow.folder import claimed
 
 MOST_SAMPLES = 2**28  # of speech held in memory, shared among the files

@@ -49,12 +49,12 @@ def _resonate(sound: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> np.
     return signal.sosfilt(np.stack([1 + a1 + a2, zeros, zeros, zeros + 1, a1, a2], axis=1), sound)
 
 
-def _syllable(rng: np.random.Generator, voice: Voice) -> np.ndarray:
+def _syllable(rng: np.random.Generator, voice: Voice, vowel_number: int) -> np.ndarray:
     length = int(RATE * rng.uniform(0.09, 0.24))
     pitch = voice.pitch * np.geomspace(*np.exp(rng.normal(0, 0.14, 2)), length)
     buzz = -np.diff((np.cumsum(pitch / RATE) % 1) ** 3, prepend=0)
     source = signal.lfilter([1], [1, -voice.softness], buzz + voice.breath * rng.standard_normal(length))
-    formants = voice.formants[rng.integers(len(VOWELS))] * rng.normal(1, 0.07, 4)
+    formants = voice.formants[vowel_number] * rng.normal(1, 0.07, 4)
     formants = np.append(formants, formants[-1] + np.array([1000, 2000]))
     vowel = _resonate(source, formants, 70 + 0.07 * formants)
     vowel *= np.hanning(length) ** 0.5 / vowel.std() * rng.uniform(0.4, 1)
@@ -63,11 +63,16 @@ def _syllable(rng: np.random.Generator, voice: Voice) -> np.ndarray:
     return np.concatenate([hiss * np.hanning(length) / hiss.std() * rng.uniform(0.02, 0.25), vowel])
 
 
+def phrase(rng: np.random.Generator, voice: Voice) -> np.ndarray:
+    """Always the same two syllables, at a pace of the moment."""
+    return np.concatenate([_syllable(rng, voice, 3), _syllable(rng, voice, 1)])
+
+
 def speak(rng: np.random.Generator, voice: Voice, seconds: float) -> np.ndarray:
     """Nonsense syllables with a pause now and then."""
     parts: list[np.ndarray] = []
     while sum(map(len, parts)) < seconds * RATE:
-        parts.append(_syllable(rng, voice))
+        parts.append(_syllable(rng, voice, int(rng.integers(len(VOWELS)))))
         if rng.random() < 0.22:
             parts.append(np.zeros(int(RATE * rng.uniform(0.1, 0.4))))
     return np.concatenate(parts)[: int(seconds * RATE)]

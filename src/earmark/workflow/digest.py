@@ -24,7 +24,7 @@ def digest(value: Any) -> str:
 
 @cache
 def _module(name: str) -> tuple[str, frozenset[str]]:
-    """A module's own digest and the modules it imports. Templates count as their package's."""
+    """A module's own digest and the modules it imports. Data files beside it count too."""
     if name in LIBRARIES:
         return version(LIBRARIES[name]), frozenset()
     path = PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
@@ -36,8 +36,8 @@ def _module(name: str) -> tuple[str, frozenset[str]]:
         imported |= {(package or plain).partition(".")[0], package or plain}
         if package.startswith("earmark"):
             imported |= {f"{package}.{member}" for member in re.findall(r"\w+", names)}
-    templates = [file.read_text(encoding="utf-8") for file in sorted(path.parent.glob("templates/*"))]
-    return digest([source, templates]), frozenset(imported)
+    data = sorted([*path.parent.glob("templates/*"), *path.parent.glob(f"{path.stem}.json")])
+    return digest([source, [file.read_text(encoding="utf-8") for file in data]]), frozenset(imported)
 
 
 @cache

@@ -76,3 +76,15 @@ def drop_retired(out: Path, names: Iterable[str]) -> None:
     for folder, _, _ in os.walk(out / OUTDATED, topdown=False):
         with suppress(OSError):
             Path(folder).rmdir()
+
+
+def clean(out: Path) -> int:
+    """Delete the intermediate files, and return their size. Current results stay current."""
+    if not is_ours(out):
+        raise EarmarkError(f"{out} is not an output folder of Earmark.")
+    with claimed(out):
+        bundles = list(out.glob("work/*/*.npz"))
+        size = sum(path.stat().st_size for path in bundles)
+        for path in bundles:
+            path.unlink()
+    return size

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import shutil
 import sys
@@ -12,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import chdir, nullcontext, redirect_stderr
 from pathlib import Path
 
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, Failed
 from earmark.workflow.bridge import Bridge
 from earmark.workflow.folder import is_ours
 from earmark.workflow.home import workflow_home
@@ -23,12 +22,6 @@ ONLY_LOOKS = DRY | {"--report", "--dag", "--rulegraph", "--filegraph", "--summar
 ONLY_LOOKS |= {"--list-rules", "--unlock", "--conda-create-envs-only", "--help", "--version"}
 TAKES_A_PATH = {"--report", "--conda-prefix", "--workflow-profile", "--profile"}
 NEARLY_FULL = 2**20
-
-
-class Failed(Exception):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class _Progress(io.StringIO):
@@ -81,8 +74,8 @@ def launch(
     previous = ["", *extra]
     arguments = [str(Path(a).absolute()) if previous[i] in TAKES_A_PATH else a for i, a in enumerate(extra)]
     arguments += ["--profile", _profile(profile)] if profile else []
-    if not {"--cores", "-c"} & set(extra) and (cores or not profile):
-        arguments += ["--cores", str(cores or available_cores())]
+    if cores and not {"--cores", "-c"} & set(extra):
+        arguments += ["--cores", str(cores)]
     if ONLY_LOOKS & {argument.partition("=")[0] for argument in extra}:
         with tempfile.TemporaryDirectory() as blank:
             if not _snakemake(run, task, run.out if is_ours(run.out) else Path(blank), arguments):
@@ -103,7 +96,3 @@ def _without_a_cause(out: Path, output: str) -> str:
         return "The disk is full. Finished steps are kept: free some space, then run again."
     lines = [line for line in output.splitlines() if line.strip()]
     return "\n".join(["The workflow stopped. Run the same command to go on.", *lines[-20:]])
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

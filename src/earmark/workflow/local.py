@@ -11,11 +11,11 @@ from earmark.workflow.run import Run, marker
 from earmark.workflow.step import Step, execute
 
 
-def _missing(run: Run) -> list[Step]:
+def _missing(run: Run, targets: list[Step]) -> list[Step]:
     """The steps whose outputs are needed and absent."""
     maker = {step.outputs[0]: step for step in run.plan.steps.values()}
     missing: dict[str, Step] = {}
-    waiting = run.plan.results
+    waiting = list(targets)
     while waiting:
         step = waiting.pop()
         if step.key not in missing and not all((run.out / name).exists() for name in step.outputs):
@@ -34,14 +34,14 @@ def _execute_all(steps: list[Step], out: Path, cores: int) -> None:
                 execute(step, out, min(step.threads, cores))
 
 
-def execute_here(run: Run, cores: int) -> str:
-    """Do what is missing, and return the summary."""
+def execute_here(run: Run, cores: int, only: list[Step] | None = None) -> None:
+    """Do what is missing of the run's results, or `only` of some steps."""
     run.start()
     for path in (run.out / marker(step) for step in run.plan.results):
         path.parent.mkdir(exist_ok=True)
         if not path.exists():
             path.touch()
-    waiting = _missing(run)
+    waiting = _missing(run, only or run.plan.results)
     try:
         while waiting:
             ready = [s for s in waiting if all((run.out / name).exists() for name in s.needs)]
@@ -50,4 +50,4 @@ def execute_here(run: Run, cores: int) -> str:
     except Exception:
         run.fail()
         raise
-    return run.succeed()
+    run.sources.check_unchanged() if only else run.succeed()

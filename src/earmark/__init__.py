@@ -1,0 +1,52 @@
+"""Earmark: which recordings were made on one phone, and which voices belong together."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from earmark.api import cluster_devices, group_voices
+    from earmark.classifiers.c45 import C45Classifier
+    from earmark.classifiers.ripper import RipperClassifier
+    from earmark.classifiers.scorecard import ScorecardClassifier
+    from earmark.errors import EarmarkError
+    from earmark.estimators import ChannelClusterer, HybridClusterer, VoiceClusterer
+    from earmark.version import __version__
+    from earmark.voices.dtw import dtw_distances
+
+__all__ = [
+    "C45Classifier",
+    "ChannelClusterer",
+    "EarmarkError",
+    "HybridClusterer",
+    "RipperClassifier",
+    "ScorecardClassifier",
+    "VoiceClusterer",
+    "__version__",
+    "cluster_devices",
+    "dtw_distances",
+    "group_voices",
+]
+_MODULES = {
+    "api": ("cluster_devices", "group_voices"),
+    "classifiers.c45": ("C45Classifier",),
+    "classifiers.ripper": ("RipperClassifier",),
+    "classifiers.scorecard": ("ScorecardClassifier",),
+    "errors": ("EarmarkError",),
+    "estimators": ("ChannelClusterer", "HybridClusterer", "VoiceClusterer"),
+    "version": ("__version__",),
+    "voices.dtw": ("dtw_distances",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command and each job load only what they need."""
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"earmark.{module}"), name)
+    raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,85 @@
+"""The workflow's steps, run inside the calling process."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from earmark import commands
+from earmark.config.load import make_config, read_config_file
+from earmark.config.model import Config
+from earmark.files.bundle import load
+from earmark.files.tables import read_table
+from earmark.series.ts import write_ts
+from earmark.voices.series import as_series
+from earmark.workflow.local import execute_here
+from earmark.workflow.run import Run
+
+Settings = Mapping[str, Any] | str | Path | None
+
+
+def _config(settings: Settings, **given: Any) -> Config:
+    base = read_config_file(settings) if isinstance(settings, str | Path) else settings or {}
+    return make_config(base, {key: str(v) if isinstance(v, Path) else v for key, v in given.items() if v is not None})
+
+
+def cluster_devices(
+    audio: str | Path,
+    devices: int | None = None,
+    *,
+    method: str | None = None,
+    labels: str | Path | None = None,
+    seed: int | None = None,
+    config: Settings = None,
+    out: str | Path | None = None,
+    cores: int | None = None,
+) -> pd.DataFrame:
+    """Cluster a folder of recordings by phone, as `earmark devices` does.
+
+    Returns the rows of `clusters.csv`; `cluster` is <NA> where a recording is unassigned.
+    `config` is a YAML file or a dict such as `{"ubm.components": 64}`. With `out`, the report and
+    model are kept there, and a later call redoes only what has changed.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        given = {"devices": devices, "method": method, "labels": labels, "seed": seed}
+        settings = _config(config, **commands.audio_input(audio), **given, out=out or scratch)
+        with Run(settings, "earmark.cluster_devices") as run:
+            run.want("devices")
+            execute_here(run, commands.count_cores(cores))
+            table = pd.DataFrame([row for _, row in read_table(run.out / "devices/clusters.csv", ["path"])])
+    numbers = table.drop(columns="path").replace("", np.nan).apply(pd.to_numeric)
+    return table[["path"]].join(numbers.astype({"cluster": "Int64"}))
+
+
+def group_voices(
+    inputs: str | Path | Sequence[str | Path] | Sequence[np.ndarray] | np.ndarray,
+    groups: int | None = None,
+    *,
+    labels: str | Path | None = None,
+    seed: int | None = None,
+    config: Settings = None,
+    out: str | Path | None = None,
+    cores: int | None = None,
+) -> pd.DataFrame:
+    """Group a folder of recordings, series files, or arrays of shape (steps, channels).
+
+    Returns the rows of `groups.csv`. With `out`, the rules, report and model are made too.
+    """
+    items: Any = [inputs] if isinstance(inputs, str | Path) else list(inputs)
+    with tempfile.TemporaryDirectory() as scratch:
+        if not all(isinstance(item, str | Path) for item in items):
+            write_ts(Path(scratch, "arrays.ts"), as_series(items))
+            items = [Path(scratch, "arrays.ts")]
+        given = {"voices.groups": groups, "labels": labels, "seed": seed}
+        settings = _config(config, **commands.voices_input(items), **given, out=out or Path(scratch, "out"))
+        with Run(settings, "earmark.group_voices") as run:
+            run.want("voices")
+            cut = run.plan.result("cut_hierarchy")
+            assert cut is not None
+            execute_here(run, commands.count_cores(cores), None if out else [cut])
+            return pd.DataFrame(load(run.out / cut.outputs[0])["table"])

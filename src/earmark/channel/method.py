@@ -1,0 +1,111 @@
+"""The whole method, from recordings' measures to clusters with a confidence."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from earmark.channel import consensus
+from earmark.channel.cepstra import cepstra, live_band
+from earmark.channel.confidence import member_evidence
+from earmark.channel.copies import originals
+from earmark.channel.metric import Cloud, Fit, means
+from earmark.channel.odds import ODDS
+from earmark.channel.pairs import Judge
+from earmark.channel.search import most_agreed, resize, rounds
+from earmark.channel.spectra import Measures
+from earmark.errors import EarmarkError
+
+CHAINS = 2
+SHORTEST = 0.3  # seconds
+FAINTEST = -66  # dB full scale
+MUCH_LIKELIER = 2  # log-likelihood per recording
+SMALL, STANDING = 10, 0.6  # a cluster of this size at most stands only with this mean confidence
+VOTE_ANCHORS = 800
+
+
+class Placement(NamedTuple):
+    """For each recording. `nearest` is its cluster even where `clusters` has -1, unassigned."""
+
+    clusters: np.ndarray
+    nearest: np.ndarray
+    confidence: np.ndarray
+
+
+def is_thin(measures: Measures) -> np.ndarray:
+    """Too short or too faint to say anything."""
+    return (measures.seconds < SHORTEST) | (measures.level < FAINTEST)
+
+
+class Corpus:
+    """The recordings that count as evidence: not thin, and one of each set of copies.
+
+    `rows` are those recordings; `stand_in` is every recording's place among them, or -1.
+    """
+
+    def __init__(self, measures: Measures) -> None:
+        sound = np.flatnonzero(~is_thin(measures))
+        self.stand_in = np.full(len(measures.level), -1)
+        self.rows = sound
+        if len(sound):
+            first, self.stand_in[sound] = np.unique(originals(measures.take(sound)), return_inverse=True)
+            self.rows = sound[first]
+            kept = measures.take(self.rows)
+            self.band = live_band(kept)
+            self.cloud = Cloud(cepstra(kept.spectra, self.band))
+            self.judge = Judge(self.cloud, kept)
+
+    def search(self, anchors: int, seed: int, threads: int = 1) -> np.ndarray:
+        """Several groupings of `rows`, each with its own number of clusters."""
+        if len(self.rows) < 2:
+            return np.zeros((1, len(self.rows)), int)
+
+        def chain(number: int) -> list[np.ndarray]:
+            return list(rounds(self.cloud, self.judge, anchors, CHAINS * seed + number))
+
+        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+            return np.array(list(zip(*pool.map(chain, range(CHAINS)), strict=True))).reshape(-1, len(self.rows))
+
+    def at_count(self, groupings: np.ndarray, count: int, seed: int) -> tuple[Fit, np.ndarray]:
+        """Exactly `count` clusters, and other groupings to check them against."""
+        cloud, rng = self.cloud, np.random.default_rng(seed)
+        found = cloud.fit(most_agreed(groupings))
+        rows = np.sort(rng.permutation(len(cloud))[: max(VOTE_ANCHORS, 5 * count)])
+        is_clear = len(found.sizes) >= count and self.judge.odds(found).max() < -2
+        if count > 1 and not is_clear:
+            clusters, votes = consensus.vote(cloud, count, rows, rng)
+            if cloud.fit(clusters).likelihood() > found.likelihood() + MUCH_LIKELIER:
+                for _ in range(2):
+                    clusters, more = consensus.vote(cloud, count, rows, rng, clusters)
+                    votes = np.vstack([votes, more])
+                return cloud.fit(clusters), votes
+        return resize(cloud, self.judge, found, count), groupings
+
+    def place(self, groupings: np.ndarray, count: int | None, least: float, seed: int) -> Placement:
+        """Recordings whose confidence is under `least` are left unassigned."""
+        if count and count > len(self.rows):
+            raise EarmarkError(
+                f"{count} devices were asked for, but only {len(self.rows)} usable recordings are "
+                "distinct, and long and loud enough to place."
+            )
+        if len(self.rows) < 2:
+            return Placement(*np.full((2, len(self.stand_in)), -1), np.zeros(len(self.stand_in)))
+        with threadpool_limits(1):
+            if count:
+                fit, groupings = self.at_count(groupings, count, seed)
+            else:
+                fit = self.cloud.fit(most_agreed(groupings))
+            evidence = member_evidence(self.cloud, self.judge, fit, groupings)
+        chance = expit(ODDS["member_given_count" if count else "member"](evidence))
+        chance = np.minimum(chance, 0.999) * (fit.sizes > 1)[fit.clusters]
+        kept = chance >= least
+        if not count:
+            kept &= ((means(chance, fit.clusters) > STANDING) | (fit.sizes > SMALL))[fit.clusters]
+        order = np.argsort(np.argsort(-np.bincount(fit.clusters, kept), kind="stable"))
+        nearest = np.append(order[fit.clusters], -1)[self.stand_in]
+        kept, chance = (np.append(values, 0)[self.stand_in] for values in (kept, chance))
+        return Placement(np.where(kept, nearest, -1), nearest, chance)

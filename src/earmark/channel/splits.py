@@ -1,0 +1,50 @@
+"""Might a cluster be two phones?"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from earmark.channel.metric import Cloud, Fit
+from earmark.channel.pairs import Judge
+
+SMALLEST = 8
+TURNS = 3
+UNTESTED = 4.0
+
+
+def halves(fit: Fit) -> np.ndarray:
+    """Whether each recording lies on the far side of its cluster's likeliest split."""
+    view, side = fit.phone_view(), np.zeros(len(fit.clusters), bool)
+    for cluster in np.flatnonzero(fit.sizes >= SMALLEST):
+        members = fit.clusters == cluster
+        centred = view[members] - view[members].mean(axis=0)
+        far = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1] > 0
+        for _ in range(5):
+            if far.all() or not far.any():
+                break
+            one, other = centred[far].mean(axis=0), centred[~far].mean(axis=0)
+            far = (centred - (one + other) / 2) @ (one - other) > 0
+        side[members] = far & ~far.all()
+    return side
+
+
+def try_splits(cloud: Cloud, judge: Judge, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """For each cluster, the log-odds that its two parts are one phone; and each recording's part."""
+    count, first = len(fit.sizes), halves(fit)
+    odds, side = np.full(count, UNTESTED), np.zeros_like(first)
+    # A few clusters at a time, so that the others still show what varies within a phone.
+    for turn in range(min(count, TURNS)):
+        moved = first & (fit.clusters % TURNS == turn)
+        split = np.unique(fit.clusters[moved])
+        twins = np.arange(count)
+        twins[split] = count + np.arange(len(split))
+        twin = twins[fit.clusters]
+        finer = cloud.fit(np.where(moved, twin, fit.clusters))
+        for _ in range(2):
+            gaps, rows = finer.fair_distances(), np.arange(len(twin))
+            better = gaps[rows, twin] < gaps[rows, fit.clusters]
+            if len(np.unique(clusters := np.where(better, twin, fit.clusters))) < len(finer.sizes):
+                break
+            moved, finer = better, cloud.fit(clusters)
+        odds[split], side = judge.odds(finer)[split, twins[split]], side | moved
+    return odds, side

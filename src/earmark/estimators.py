@@ -1,0 +1,120 @@
+"""The clusterers as scikit-learn estimators, for arrays that are already in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from earmark.channel.method import Corpus
+from earmark.channel.scorer import KnownPhones
+from earmark.channel.spectra import Measures, measure, stack
+from earmark.clustering.kernels import Kernel
+from earmark.clustering.kmeans import kmeans
+from earmark.clustering.spectral import Embedding, join_embeddings
+from earmark.config.model import Channel
+from earmark.errors import EarmarkError, too_few
+from earmark.voices.hierarchy import cut, estimate_count, link
+from earmark.voices.series import as_series, canonical_order, common_steps, fingerprint
+from earmark.voices.space import Space
+
+_CHANNEL = Channel.model_validate({})
+
+
+def _measures(recordings: Sequence[np.ndarray]) -> Measures:
+    checked = as_series(recordings)
+    if not checked or checked[0].shape[1] > 1:
+        raise EarmarkError("Expected one or more recordings, each a vector of samples at 16 kHz.")
+    return stack([measure(samples[:, 0].astype(np.float32)) for samples in checked])
+
+
+class ChannelClusterer(ClusterMixin, BaseEstimator):
+    """The `channel` method, on mono recordings at 16 kHz with samples from -1 to 1.
+
+    After `fit`: `labels_` (from 0; -1 is unassigned), `confidence_` and `n_clusters_`.
+    """
+
+    def __init__(
+        self, n_clusters: int | None = None, min_confidence: float = _CHANNEL.min_confidence, random_state: int = 0
+    ) -> None:
+        self.n_clusters, self.min_confidence, self.random_state = n_clusters, min_confidence, random_state
+
+    def fit(self, X: Sequence[np.ndarray], y: Any = None) -> Self:
+        measures = _measures(X)
+        corpus = Corpus(measures)
+        groupings = corpus.search(_CHANNEL.anchors, self.random_state)
+        placed = corpus.place(groupings, self.n_clusters, self.min_confidence, self.random_state)
+        self.labels_, self.confidence_ = placed.clusters, placed.confidence
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        self.phones_ = KnownPhones.learn(measures.take(corpus.rows), self.labels_[corpus.rows])
+        return self
+
+    def predict(self, X: Sequence[np.ndarray]) -> np.ndarray:
+        """The cluster of each new recording, or -1 for none of them."""
+        check_is_fitted(self)
+        return self.phones_.assign(_measures(X))[0]
+
+
+class HybridClusterer(ClusterMixin, BaseEstimator):
+    """The phone paper's spectral clustering of feature vectors.
+
+    `widths` divides the columns into features for Fusion-3; `kernel` is `cosine`, `gaussian`, or
+    a list with one of them for each feature.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        kernel: str | Sequence[str] = "gaussian",
+        widths: Sequence[int] | None = None,
+        neighbours: int = 5,
+        random_state: int = 0,
+    ) -> None:
+        self.n_clusters, self.kernel, self.widths = n_clusters, kernel, widths
+        self.neighbours, self.random_state = neighbours, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        widths = self.widths or [X.shape[1]]
+        kinds = [self.kernel] * len(widths) if isinstance(self.kernel, str) else self.kernel
+        if sum(widths) != X.shape[1] or len(kinds) != len(widths) or set(kinds) - {"cosine", "gaussian"}:
+            raise EarmarkError("`widths` must add up to the columns, each with a cosine or gaussian kernel.")
+        if self.n_clusters > len(X):
+            raise too_few(len(X), self.n_clusters)
+        views = zip(np.split(X, np.cumsum(widths)[:-1], axis=1), kinds, strict=True)
+        kernels = [Kernel(view.copy(), kind, self.neighbours) for view, kind in views]
+        self.embedding_ = join_embeddings([Embedding([one], self.n_clusters).anchors for one in kernels])
+        self.labels_ = kmeans(self.embedding_, self.n_clusters, 10, self.random_state)
+        return self
+
+
+class VoiceClusterer(ClusterMixin, BaseEstimator):
+    """The voice hierarchy, on series of shape (steps,) or (steps, channels).
+
+    The parameters are those of the config's `voices`. After `fit`: `labels_` and `n_clusters_`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        distance: str = "dtw",
+        linkage: str = "ward",
+        band: int | None = None,
+        z_normalise: bool = False,
+        per_step: bool = True,
+    ) -> None:
+        self.n_clusters, self.distance, self.linkage = n_clusters, distance, linkage
+        self.band, self.z_normalise, self.per_step = band, z_normalise, per_step
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        given = as_series(X)
+        order = canonical_order(given, [fingerprint(one) for one in given])
+        space = Space(self.distance, self.band, self.z_normalise, self.per_step, common_steps(given))
+        distances = space.condensed([given[i] for i in order])
+        tree = link(distances, self.linkage)
+        self.n_clusters_ = self.n_clusters or estimate_count(distances, tree)[0]
+        self.labels_ = cut(tree, self.n_clusters_)[np.argsort(order)]
+        return self
