@@ -37,6 +37,15 @@ use rule step as cut_hierarchy with:
         runtime=RUN.grows(5, 1),
 
 
+# With labels: how well each distance recovers them.
+use rule step as compare_distances with:
+    output:
+        RUN.bundle("compare_distances"),
+    resources:
+        mem_mb=RUN.grows(1500, 3000, 4000),
+        runtime=RUN.grows(30, 60),
+
+
 # Cross-validation and the final fit of C4.5, RIPPER and the scorecard.
 use rule step as learn_rules with:
     output:

@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from earmark.audio.decode import decode
+from earmark.audio.recordings import Reader
 from earmark.channel import odds
 from earmark.channel.confidence import member_evidence
 from earmark.channel.method import Corpus
@@ -26,6 +27,8 @@ from earmark.channel.pairs import Judge
 from earmark.channel.search import most_agreed
 from earmark.channel.spectra import Measures, measure, stack
 from earmark.clustering.metrics import accuracy, contingency, matches
+from earmark.files.inventory import path_of
+from earmark.files.listing import list_files
 from earmark.files.tables import read_table
 from earmark.simulate.conditions import Conditions
 from earmark.simulate.speech import simulate
@@ -49,6 +52,10 @@ CORPORA = [  # conditions, and whether the phones have measured microphones
     (replace(EIGHT, clips=(72,) * 8, codec="opus"), True),
     (replace(EIGHT, twins=True, rooms=1, noise_db=-4), False),
     (replace(EIGHT, clips=(150,) * 6, rooms=4, noise_db=4), True),
+    (replace(EIGHT, twins=True, rooms=1, level_db=-38, noise_db=-10), True),
+    (replace(EIGHT, twins=True, rooms=1, level_db=-42, noise_db=-14), True),
+    (replace(EIGHT, clips=(60,) * 8, codec="gsm", seconds=(1, 6)), False),
+    (None, False),  # the speech as it is, with each speaker's own real microphone and room
 ]
 FIRST_SEED, ANCHORS = 100, 2000
 GIVEN_COUNT = ("margin", "misfit", "phone misfit", "size", "disagreement")
@@ -57,8 +64,13 @@ Example = tuple[dict[str, float], bool, float]  # evidence, truth, weight
 
 def prepare(speech: Path, microphones: Path, scratch: Path, number: int) -> Path:
     stored, folder = scratch / f"{number}.npz", scratch / f"corpus{number}"
-    if not stored.exists():
-        conditions, measured = CORPORA[number]
+    conditions, measured = CORPORA[number]
+    if not stored.exists() and conditions is None:
+        reader = Reader(str(speech), list_files(speech), seconds=3)
+        found = stack([measure(samples) for samples in reader])
+        users = [path_of(key).partition("/")[0] for key in reader.keys]
+        np.savez(stored, **found._asdict(), device=users, speaker=[0] * len(users))
+    elif not stored.exists():
         simulate(speech, folder, conditions, FIRST_SEED + number, microphones if measured else None)
         rows = [row for _, row in read_table(folder / "labels.csv", ["path"])]
         found = stack([measure(decode(folder / "audio" / row["path"])) for row in rows])
@@ -79,18 +91,28 @@ def draw_case(rng: np.random.Generator, path: Path) -> tuple[Measures, np.ndarra
     measures, device, speaker = read(path)
     phones, voices = rng.permutation(device.max() + 1), speaker.max() + 1
     count, style = rng.choice([1, 1, 1, 2, 3, 5, 8, 8, 12]), rng.choice(3, p=[0.65, 0.15, 0.2])
-    most, is_even = rng.choice([6, 15, 40, 100, 240], p=[0.1, 0.1, 0.2, 0.3, 0.3]), rng.random() < 0.5
+    count = count if voices > 1 else rng.choice([4, 8, 16, 24])
+    most, is_even = (
+        rng.choice([6, 15, 40, 100, 240], p=[0.1, 0.1, 0.2, 0.3, 0.3]),
+        rng.random() < 0.5,
+    )
     shared, rows = rng.permutation(voices)[: rng.integers(2, 12)], []
     for phone in phones[:count]:
         users = [np.arange(voices), shared, rng.permutation(voices)[: rng.integers(1, 5)]][style]
         size = most if is_even else max(int(most * np.exp(rng.uniform(-2.7, 0))), 4)
-        rows += list(rng.permutation(np.flatnonzero((device == phone) & np.isin(speaker, users)))[:size])
+        rows += list(
+            rng.permutation(np.flatnonzero((device == phone) & np.isin(speaker, users)))[:size]
+        )
     strays = phones[count:][: rng.integers(3) * (len(rows) > 30)]
     rows += [rng.choice(np.flatnonzero(device == phone)) for phone in strays]
     case, truth = measures.take(np.array(rows)), device[rows]
-    centres = np.array([measures.spectra[device == phone].mean(axis=0) for phone in range(len(phones))])
-    likeness = rng.choice([0, 0, 0.3, 0.5, 0.65]) * (not len(strays))
-    return case._replace(spectra=case.spectra - likeness * (centres - centres[phones[0]])[truth]), truth
+    centres = np.array(
+        [measures.spectra[device == phone].mean(axis=0) for phone in range(len(phones))]
+    )
+    likeness = rng.choice([0, 0, 0.3, 0.5, 0.65]) * (not len(strays) and voices > 1)
+    return case._replace(
+        spectra=case.spectra - likeness * (centres - centres[phones[0]])[truth]
+    ), truth
 
 
 class Pupil(Judge):
@@ -101,7 +123,10 @@ class Pupil(Judge):
         self.truth, self.examples = truth, []
 
     def odds(self, fit):
-        evidence, shares = self.evidence(fit), contingency(fit.clusters, self.truth) / fit.sizes[:, None]
+        evidence, shares = (
+            self.evidence(fit),
+            contingency(fit.clusters, self.truth) / fit.sizes[:, None],
+        )
         same = np.equal.outer(*[shares.argmax(axis=1)] * 2)
         if "same_phone" in odds.ODDS:
             found = nearness = super().odds(fit)
@@ -115,7 +140,9 @@ class Pupil(Judge):
                 values = {name: float(x[i, j] if x.ndim else x) for name, x in evidence.items()}
                 # The last decisions, and those on large clusters, matter most.
                 weight = min(fit.sizes[[i, j]].min(), 100) ** 0.7 / min(count, 20)
-                self.examples.append((values, same[i, j], weight * (4 if count <= shares.shape[1] + 2 else 1)))
+                self.examples.append(
+                    (values, same[i, j], weight * (4 if count <= shares.shape[1] + 2 else 1))
+                )
         return found
 
 
@@ -133,11 +160,19 @@ def run_case(paths: list[Path], fitted: dict, seed: int) -> tuple[dict[str, list
     found = {"same_phone": pupil.examples}
     if fitted:
         given = corpus.at_count(groupings, int((np.bincount(truth) > 1).sum()), seed)
-        for name, (fit, others) in {"member": (best, groupings), "member_given_count": given}.items():
-            evidence, right = member_evidence(corpus.cloud, judge, fit, others), matches(truth, fit.clusters)
+        for name, (fit, others) in {
+            "member": (best, groupings),
+            "member_given_count": given,
+        }.items():
+            evidence, right = (
+                member_evidence(corpus.cloud, judge, fit, others),
+                matches(truth, fit.clusters),
+            )
             names = evidence if name == "member" else GIVEN_COUNT
             rows = np.flatnonzero(fit.sizes[fit.clusters] > 1)
-            found[name] = [({n: evidence[n][i] for n in names}, right[i], len(truth) ** -0.5) for i in rows]
+            found[name] = [
+                ({n: evidence[n][i] for n in names}, right[i], len(truth) ** -0.5) for i in rows
+            ]
     return found, accuracy(truth, best.clusters)
 
 
@@ -150,23 +185,32 @@ def fit_odds(examples: list[Example], units: int) -> odds.Odds:
     line = LogisticRegression(C=0.1, solver="newton-cholesky").fit(table, truth, weights)
     matrix, biases, outer = line.coef_.T, line.intercept_, np.zeros(0)
     if units:
-        net = MLPClassifier((units,), "tanh", solver="lbfgs", alpha=10, max_iter=150, random_state=0)
+        net = MLPClassifier(
+            (units,), "tanh", solver="lbfgs", alpha=10, max_iter=150, random_state=0
+        )
         with warnings.catch_warnings(action="ignore"):
             net.fit(table.astype(np.float32), truth, weights)
         matrix, outer = np.hstack([matrix / 2, net.coefs_[0]]), net.coefs_[1][:, 0] / 2
         biases = np.concatenate([(biases + net.intercepts_[1]) / 2, net.intercepts_[0]])
     matrix = (matrix / spread[:, None]).round(4)
     rows = dict(zip(evidence[0], matrix.tolist(), strict=True))
-    return odds.Odds(rows, (biases - mean @ matrix).round(4).tolist(), outer.astype(float).round(4).tolist())
+    return odds.Odds(
+        rows, (biases - mean @ matrix).round(4).tolist(), outer.astype(float).round(4).tolist()
+    )
 
 
 def main(speech: Path, microphones: Path, scratch: Path) -> None:
     fitted, pairs, first = {}, [], 0
     with ProcessPoolExecutor() as pool:
         paths = list(pool.map(partial(prepare, speech, microphones, scratch), range(len(CORPORA))))
-        for cases, is_last in ((50, False), (150, False), (250, True)):
-            results = list(pool.map(partial(run_case, paths, fitted), range(first, first := first + cases)))
-            print(f"{cases} cases: mean ACC {100 * np.mean([score for _, score in results]):.1f}", flush=True)
+        for cases, is_last in ((50, False), (150, False), (300, True)):
+            results = list(
+                pool.map(partial(run_case, paths, fitted), range(first, first := first + cases))
+            )
+            print(
+                f"{cases} cases: mean ACC {100 * np.mean([score for _, score in results]):.1f}",
+                flush=True,
+            )
             met = {name: [x for found, _ in results for x in found[name]] for name in results[0][0]}
             pairs += met.pop("same_phone")
             if is_last:

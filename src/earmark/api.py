@@ -25,7 +25,10 @@ Settings = Mapping[str, Any] | str | Path | None
 
 def _config(settings: Settings, **given: Any) -> Config:
     base = read_config_file(settings) if isinstance(settings, str | Path) else settings or {}
-    return make_config(base, {key: str(v) if isinstance(v, Path) else v for key, v in given.items() if v is not None})
+    return make_config(
+        base,
+        {key: str(v) if isinstance(v, Path) else v for key, v in given.items() if v is not None},
+    )
 
 
 def cluster_devices(
@@ -51,7 +54,9 @@ def cluster_devices(
         with Run(settings, "earmark.cluster_devices") as run:
             run.want("devices")
             execute_here(run, commands.count_cores(cores))
-            table = pd.DataFrame([row for _, row in read_table(run.out / "devices/clusters.csv", ["path"])])
+            table = pd.DataFrame(
+                [row for _, row in read_table(run.out / "devices/clusters.csv", ["path"])]
+            )
     numbers = table.drop(columns="path").replace("", np.nan).apply(pd.to_numeric)
     return table[["path"]].join(numbers.astype({"cluster": "Int64"}))
 
@@ -76,7 +81,9 @@ def group_voices(
             write_ts(Path(scratch, "arrays.ts"), as_series(items))
             items = [Path(scratch, "arrays.ts")]
         given = {"voices.groups": groups, "labels": labels, "seed": seed}
-        settings = _config(config, **commands.voices_input(items), **given, out=out or Path(scratch, "out"))
+        settings = _config(
+            config, **commands.voices_input(items), **given, out=out or Path(scratch, "out")
+        )
         with Run(settings, "earmark.group_voices") as run:
             run.want("voices")
             cut = run.plan.result("cut_hierarchy")

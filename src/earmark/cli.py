@@ -22,17 +22,33 @@ app = typer.Typer(
 )
 workflow_command = app.command(epilog="Arguments after -- go to Snakemake.")
 
-Audio = Annotated[str, Argument(metavar="AUDIO_DIR", help="Folder of recordings, searched to any depth.")]
+Audio = Annotated[
+    str, Argument(metavar="AUDIO_DIR", help="Folder of recordings, searched to any depth.")
+]
 Model = Annotated[Path, Argument(metavar="MODEL_DIR", help="The model/ folder of an earlier run.")]
-Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="A folder of recordings, or series files.")]
+Inputs = Annotated[
+    list[str], Argument(metavar="INPUT...", help="A folder of recordings, or series files.")
+]
 Out = Annotated[str, Option("--out", "-o", metavar="OUT", help="Folder for the results.")]
 Labels = Annotated[str | None, Option(metavar="CSV", help="A labels file, or `folders`.")]
-Cores = Annotated[str | None, Option("--cores", "-c", metavar="N", help="Cores to use; all by default.")]
-ConfigFile = Annotated[str | None, Option("--config", metavar="FILE", help="Settings in YAML, or a shipped config's name.")]
-Set = Annotated[list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="One setting; may be repeated.")]
-Profile = Annotated[str | None, Option(metavar="NAME", help="local, slurm, or a Snakemake profile of your own.")]
+Cores = Annotated[
+    str | None, Option("--cores", "-c", metavar="N", help="Cores to use; all by default.")
+]
+ConfigFile = Annotated[
+    str | None,
+    Option("--config", metavar="FILE", help="Settings in YAML, or a shipped config's name."),
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="SECTION.KEY=VALUE", help="One setting; may be repeated."),
+]
+Profile = Annotated[
+    str | None, Option(metavar="NAME", help="local, slurm, or a Snakemake profile of your own.")
+]
 DryRun = Annotated[bool, Option("--dry-run", "-n", help="List the jobs, and run none.")]
-Devices = Annotated[int | None, Option(metavar="N", min=1, help="Number of phones, if you know it.")]
+Devices = Annotated[
+    int | None, Option(metavar="N", min=1, help="Number of phones, if you know it.")
+]
 
 
 def _print_version(wanted: bool) -> None:
@@ -48,7 +64,9 @@ def _print_summary(summary: str, **_: Any) -> None:
 
 @app.callback(result_callback=_print_summary)
 def _options(
-    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
 ) -> None:
     pass
 
@@ -88,7 +106,9 @@ def experiment(
     set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
 ) -> str:  # fmt: skip
     """Score every method on labelled recordings."""
-    return _workflow("experiment", context, **commands.audio_input(audio), labels=labels, devices=devices)
+    return _workflow(
+        "experiment", context, **commands.audio_input(audio), labels=labels, devices=devices
+    )
 
 
 @workflow_command
@@ -114,12 +134,19 @@ def calibrate(
 
 @app.command()
 def assign(
-    model: Model, inputs: Inputs, out: Out, cores: Cores = None, config: ConfigFile = None, set_: Set = None
+    model: Model,
+    inputs: Inputs,
+    out: Out,
+    cores: Cores = None,
+    config: ConfigFile = None,
+    set_: Set = None,
 ) -> str:
     """Place new recordings or voices with a saved model."""
     from earmark.casework.assign import assign
 
-    return assign(model, inputs, commands.configure(config, set_, out=out), commands.count_cores(cores))
+    return assign(
+        model, inputs, commands.configure(config, set_, out=out), commands.count_cores(cores)
+    )
 
 
 @app.command()
@@ -139,7 +166,9 @@ def compare(
     questioned: Annotated[Path, Argument(help="A recording, or a folder of them.")],
     reference: Annotated[Path, Argument(help="A recording, or a folder of them.")],
     out: Out,
-    calibration: Annotated[Path | None, Option(metavar="DIR", help="The output of `calibrate`.")] = None,
+    calibration: Annotated[
+        Path | None, Option(metavar="DIR", help="The output of `calibrate`.")
+    ] = None,
     cores: Cores = None,
 ) -> str:
     """Score questioned against reference recordings."""
@@ -150,11 +179,24 @@ def compare(
 
 @app.command()
 def simulate(
-    speech: Annotated[Path, Argument(metavar="SPEECH_DIR", help="A subfolder or a file per speaker.")],
+    speech: Annotated[
+        Path, Argument(metavar="SPEECH_DIR", help="A subfolder or a file per speaker.")
+    ],
     out: Out,
-    preset: Annotated[str, Option(metavar="NAME", help="small, studio, twins, field, messenger, processed, case, one or wild.")] = "small",
-    set_: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a condition, such as codec=opus.")] = None,
-    microphones: Annotated[Path | None, Option(metavar="DIR", help="Measured impulse responses.")] = None,
+    preset: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="small, studio, twins, field, messenger, processed, case, one or wild.",
+        ),
+    ] = "small",
+    set_: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Change a condition, such as codec=opus."),
+    ] = None,
+    microphones: Annotated[
+        Path | None, Option(metavar="DIR", help="Measured impulse responses.")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="Another seed gives other phones and rooms.")] = 0,
     cores: Annotated[str | None, Option("--cores", hidden=True)] = None,
 ) -> str:
@@ -163,11 +205,16 @@ def simulate(
     from earmark.simulate.speech import simulate
 
     count = simulate(speech, Path(out), choose_conditions(preset, set_ or []), seed, microphones)
-    return f"{count} recordings through simulated phones are in {Path(out, 'audio')}, beside labels.csv."
+    return (
+        f"{count} recordings through simulated phones are in {Path(out, 'audio')}, "
+        "beside labels.csv."
+    )
 
 
 @app.command()
-def clean(out: Annotated[Path, Argument(metavar="OUT", help="The folder of an earlier run.")]) -> str:
+def clean(
+    out: Annotated[Path, Argument(metavar="OUT", help="The folder of an earlier run.")],
+) -> str:
     """Delete a run's intermediate files; results stay."""
     from earmark.workflow.folder import clean
 
@@ -181,6 +228,8 @@ def main() -> None:
     try:
         app(own, prog_name="earmark", obj=extra)
     except Exception as error:
-        status, message = (error.status, str(error)) if isinstance(error, Failed) else explain(error)
+        status, message = (
+            (error.status, str(error)) if isinstance(error, Failed) else explain(error)
+        )
         print(f"Error: {message}", file=sys.stderr)
         sys.exit(status)

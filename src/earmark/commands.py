@@ -64,7 +64,9 @@ def configure(file: str | Path | None, assignments: Sequence[str] | None, **give
     return make_config(*layers, {key: value for key, value in given.items() if value is not None})
 
 
-def run_workflow(task: str, config: Config, cores: str | None, profile: str | None, extra: list[str]) -> str:
+def run_workflow(
+    task: str, config: Config, cores: str | None, profile: str | None, extra: list[str]
+) -> str:
     from earmark.workflow.launcher import DRY, launch
     from earmark.workflow.run import Run
 

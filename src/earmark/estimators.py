@@ -38,9 +38,16 @@ class ChannelClusterer(ClusterMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_clusters: int | None = None, min_confidence: float = _CHANNEL.min_confidence, random_state: int = 0
+        self,
+        n_clusters: int | None = None,
+        min_confidence: float = _CHANNEL.min_confidence,
+        random_state: int = 0,
     ) -> None:
-        self.n_clusters, self.min_confidence, self.random_state = n_clusters, min_confidence, random_state
+        self.n_clusters, self.min_confidence, self.random_state = (
+            n_clusters,
+            min_confidence,
+            random_state,
+        )
 
     def fit(self, X: Sequence[np.ndarray], y: Any = None) -> Self:
         measures = _measures(X)
@@ -80,13 +87,21 @@ class HybridClusterer(ClusterMixin, BaseEstimator):
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         widths = self.widths or [X.shape[1]]
         kinds = [self.kernel] * len(widths) if isinstance(self.kernel, str) else self.kernel
-        if sum(widths) != X.shape[1] or len(kinds) != len(widths) or set(kinds) - {"cosine", "gaussian"}:
-            raise EarmarkError("`widths` must add up to the columns, each with a cosine or gaussian kernel.")
+        if (
+            sum(widths) != X.shape[1]
+            or len(kinds) != len(widths)
+            or set(kinds) - {"cosine", "gaussian"}
+        ):
+            raise EarmarkError(
+                "`widths` must add up to the columns, each with a cosine or gaussian kernel."
+            )
         if self.n_clusters > len(X):
             raise too_few(len(X), self.n_clusters)
         views = zip(np.split(X, np.cumsum(widths)[:-1], axis=1), kinds, strict=True)
         kernels = [Kernel(view.copy(), kind, self.neighbours) for view, kind in views]
-        self.embedding_ = join_embeddings([Embedding([one], self.n_clusters).anchors for one in kernels])
+        self.embedding_ = join_embeddings(
+            [Embedding([one], self.n_clusters).anchors for one in kernels]
+        )
         self.labels_ = kmeans(self.embedding_, self.n_clusters, 10, self.random_state)
         return self
 
@@ -112,7 +127,9 @@ class VoiceClusterer(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         given = as_series(X)
         order = canonical_order(given, [fingerprint(one) for one in given])
-        space = Space(self.distance, self.band, self.z_normalise, self.per_step, common_steps(given))
+        space = Space(
+            self.distance, self.band, self.z_normalise, self.per_step, common_steps(given)
+        )
         distances = space.condensed([given[i] for i in order])
         tree = link(distances, self.linkage)
         self.n_clusters_ = self.n_clusters or estimate_count(distances, tree)[0]

@@ -30,6 +30,8 @@ def cut_at_pauses(
     step = len(level) / count
     cuts = [0]
     for even in step * np.arange(1, count):
-        near = np.arange(max(int(even - 0.45 * step), cuts[-1] + int(0.4 * step)), int(even + 0.45 * step))
+        near = np.arange(
+            max(int(even - 0.45 * step), cuts[-1] + int(0.4 * step)), int(even + 0.45 * step)
+        )
         cuts.append(int(near[np.argmin(level[near] + 6 * np.abs(near - even) / step)]))
     return list(pairwise([HOP * cut for cut in cuts] + [len(samples)]))

@@ -1,1 +1,1 @@
-"""Saved models, comparison and calibration."""
+"""What an examiner does with saved models: assign, verify, compare and calibrate."""

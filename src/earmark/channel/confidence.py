@@ -6,23 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from earmark.channel.metric import Cloud, Fit, means, renumber
+from earmark.channel.metric import Cloud, Fit, means
 from earmark.channel.odds import Evidence
 from earmark.channel.pairs import Judge
 from earmark.channel.splits import try_splits
-from earmark.clustering.metrics import contingency
+from earmark.clustering.metrics import overlap
 
-SURE = 8  # log-odds, beyond which more evidence is not believed
+MINOR = 5  # a cluster is minor beside one this many times its size
+DISTINCT = -3  # log-odds of being that one's phone, under which a minor cluster stands
 
 
-def agreement(clusters: np.ndarray, groupings: np.ndarray) -> np.ndarray:
-    """The mean overlap of each recording's cluster with its cluster in other groupings."""
-    overlaps = []
-    for other in map(renumber, groupings):
-        both = contingency(clusters, other)
-        either = np.add.outer(both.sum(axis=1), both.sum(axis=0)) - both
-        overlaps.append((both / either)[clusters, other])
-    return np.mean(overlaps, axis=0)
+def merger_odds(judge: Judge, fit: Fit) -> np.ndarray:
+    """The log-odds that each cluster shares its phone with another that is not minor beside it."""
+    return np.where(MINOR * fit.sizes > fit.sizes[:, None], judge.odds(fit), -np.inf).max(axis=1)
+
+
+def stands(judge: Judge, fit: Fit) -> np.ndarray:
+    """False for a cluster that may be one odd voice on a larger cluster's phone."""
+    is_minor = MINOR * fit.sizes[:, None] <= fit.sizes
+    return ~(is_minor & (judge.odds(fit) > DISTINCT)).any(axis=1)
 
 
 def member_evidence(cloud: Cloud, judge: Judge, fit: Fit, groupings: np.ndarray) -> Evidence:
@@ -33,9 +35,9 @@ def member_evidence(cloud: Cloud, judge: Judge, fit: Fit, groupings: np.ndarray)
     misfit = (fit.misfits + 1) / (np.median(fit.misfits) + 1)
     margin = np.minimum((gaps.min(axis=1) - own) / np.maximum(misfit, 1), 200)
     view = replace(fit, points=fit.residuals).phone_view()
-    agreed = agreement(clusters, groupings)
+    agreed = np.mean([overlap(clusters, other) for other in groupings], axis=0)
     offset = np.vecdot(view, view) + 0.1
-    matters = 4 * fit.sizes >= fit.sizes[:, None]
+    pitch = judge.views["pitch"][:, 0] - means(judge.views["pitch"][:, 0], clusters)[clusters]
     return {
         "margin": np.arcsinh(margin / 10),
         "misfit": np.log(np.maximum(misfit, 1)),
@@ -43,6 +45,7 @@ def member_evidence(cloud: Cloud, judge: Judge, fit: Fit, groupings: np.ndarray)
         "size": np.log(np.minimum(fit.sizes, 60))[clusters],
         "disagreement": np.log(1.02 - agreed),
         "cluster disagreement": np.log(1.02 - means(agreed, clusters))[clusters],
-        "merger": np.clip(np.where(matters, judge.odds(fit), -SURE).max(axis=1), -SURE, SURE)[clusters],
-        "unity": np.clip(try_splits(cloud, judge, fit)[0], -SURE, SURE)[clusters],
+        "merger": np.logaddexp(0, merger_odds(judge, fit) + 3)[clusters],
+        "split": np.logaddexp(0, 4 - try_splits(cloud, judge, fit)[0])[clusters],
+        "voices": np.log(np.sqrt(means(pitch**2, clusters)) + 0.5)[clusters],
     }

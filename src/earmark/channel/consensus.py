@@ -18,7 +18,11 @@ RIDGE = 3.7
 
 
 def vote(
-    cloud: Cloud, count: int, rows: np.ndarray, rng: np.random.Generator, before: np.ndarray | None = None
+    cloud: Cloud,
+    count: int,
+    rows: np.ndarray,
+    rng: np.random.Generator,
+    before: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`count` clusters, and the voters' groupings. They work in the space learned `before`."""
     votes = []

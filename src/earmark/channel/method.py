@@ -11,20 +11,18 @@ from threadpoolctl import threadpool_limits
 
 from earmark.channel import consensus
 from earmark.channel.cepstra import cepstra, live_band
-from earmark.channel.confidence import member_evidence
+from earmark.channel.confidence import DISTINCT, member_evidence, merger_odds, stands
 from earmark.channel.copies import originals
-from earmark.channel.metric import Cloud, Fit, means
+from earmark.channel.metric import Cloud, Fit
 from earmark.channel.odds import ODDS
 from earmark.channel.pairs import Judge
 from earmark.channel.search import most_agreed, resize, rounds
 from earmark.channel.spectra import Measures
-from earmark.errors import EarmarkError
 
 CHAINS = 2
 SHORTEST = 0.3  # seconds
 FAINTEST = -66  # dB full scale
-MUCH_LIKELIER = 2  # log-likelihood per recording
-SMALL, STANDING = 10, 0.6  # a cluster of this size at most stands only with this mean confidence
+MUCH_LIKELIER = 0.7  # log-likelihood per recording
 VOTE_ANCHORS = 800
 
 
@@ -52,7 +50,9 @@ class Corpus:
         self.stand_in = np.full(len(measures.level), -1)
         self.rows = sound
         if len(sound):
-            first, self.stand_in[sound] = np.unique(originals(measures.take(sound)), return_inverse=True)
+            first, self.stand_in[sound] = np.unique(
+                originals(measures.take(sound)), return_inverse=True
+            )
             self.rows = sound[first]
             kept = measures.take(self.rows)
             self.band = live_band(kept)
@@ -68,14 +68,19 @@ class Corpus:
             return list(rounds(self.cloud, self.judge, anchors, CHAINS * seed + number))
 
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-            return np.array(list(zip(*pool.map(chain, range(CHAINS)), strict=True))).reshape(-1, len(self.rows))
+            return np.array(list(zip(*pool.map(chain, range(CHAINS)), strict=True))).reshape(
+                -1, len(self.rows)
+            )
 
     def at_count(self, groupings: np.ndarray, count: int, seed: int) -> tuple[Fit, np.ndarray]:
         """Exactly `count` clusters, and other groupings to check them against."""
         cloud, rng = self.cloud, np.random.default_rng(seed)
         found = cloud.fit(most_agreed(groupings))
         rows = np.sort(rng.permutation(len(cloud))[: max(VOTE_ANCHORS, 5 * count)])
-        is_clear = len(found.sizes) >= count and self.judge.odds(found).max() < -2
+        is_clear = (
+            len(found.sizes) >= count and np.median(merger_odds(self.judge, found)) < DISTINCT
+        )
+        found = resize(cloud, self.judge, found, count)
         if count > 1 and not is_clear:
             clusters, votes = consensus.vote(cloud, count, rows, rng)
             if cloud.fit(clusters).likelihood() > found.likelihood() + MUCH_LIKELIER:
@@ -83,28 +88,24 @@ class Corpus:
                     clusters, more = consensus.vote(cloud, count, rows, rng, clusters)
                     votes = np.vstack([votes, more])
                 return cloud.fit(clusters), votes
-        return resize(cloud, self.judge, found, count), groupings
+        return found, groupings
 
     def place(self, groupings: np.ndarray, count: int | None, least: float, seed: int) -> Placement:
         """Recordings whose confidence is under `least` are left unassigned."""
-        if count and count > len(self.rows):
-            raise EarmarkError(
-                f"{count} devices were asked for, but only {len(self.rows)} usable recordings are "
-                "distinct, and long and loud enough to place."
-            )
         if len(self.rows) < 2:
             return Placement(*np.full((2, len(self.stand_in)), -1), np.zeros(len(self.stand_in)))
         with threadpool_limits(1):
             if count:
-                fit, groupings = self.at_count(groupings, count, seed)
+                fit, groupings = self.at_count(groupings, min(count, len(self.rows)), seed)
             else:
                 fit = self.cloud.fit(most_agreed(groupings))
             evidence = member_evidence(self.cloud, self.judge, fit, groupings)
         chance = expit(ODDS["member_given_count" if count else "member"](evidence))
         chance = np.minimum(chance, 0.999) * (fit.sizes > 1)[fit.clusters]
-        kept = chance >= least
         if not count:
-            kept &= ((means(chance, fit.clusters) > STANDING) | (fit.sizes > SMALL))[fit.clusters]
+            most = expit(-merger_odds(self.judge, fit)) * stands(self.judge, fit)
+            chance = np.minimum(chance, most[fit.clusters])
+        kept = (chance >= least) & (chance > 0)
         order = np.argsort(np.argsort(-np.bincount(fit.clusters, kept), kind="stable"))
         nearest = np.append(order[fit.clusters], -1)[self.stand_in]
         kept, chance = (np.append(values, 0)[self.stand_in] for values in (kept, chance))

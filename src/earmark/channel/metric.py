@@ -111,7 +111,9 @@ class Cloud:
         centres = (centres @ whitener).astype(np.float32)
         return Fit(clusters, sizes, whitener, self.vectors @ whitener, centres)
 
-    def settle(self, clusters: np.ndarray, passes: int, ridge: float = RIDGE, least: int = 1) -> Fit:
+    def settle(
+        self, clusters: np.ndarray, passes: int, ridge: float = RIDGE, least: int = 1
+    ) -> Fit:
         """Move points to their nearest cluster and refit, while `least` clusters remain."""
         fit = self.fit(clusters, ridge)
         for _ in range(passes):

@@ -57,7 +57,9 @@ class Scorer:
         constant = np.log((1 + spread) ** 2 / (1 + 2 * spread)).sum() / 2
         return (rows * cross) @ columns.T - np.add.outer(rows**2 @ own, columns**2 @ own) + constant
 
-    def phone_scores(self, points: np.ndarray, centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    def phone_scores(
+        self, points: np.ndarray, centres: np.ndarray, sizes: np.ndarray
+    ) -> np.ndarray:
         """Each known phone against a new one, shape (points, phones)."""
         weights = self.variances / (1 + self.variances)
         gaps = distances(points * np.sqrt(weights), centres * np.sqrt(weights))
@@ -78,7 +80,9 @@ class KnownPhones:
     def learn(cls, measures: Measures, clusters: np.ndarray) -> Self:
         """Unassigned recordings are left out."""
         kept = measures.take(clusters >= 0)
-        names, codes, sizes = np.unique(clusters[clusters >= 0], return_inverse=True, return_counts=True)
+        names, codes, sizes = np.unique(
+            clusters[clusters >= 0], return_inverse=True, return_counts=True
+        )
         if not len(names):
             return cls(Scorer.untrained(), names, np.zeros((0, SIZE)), sizes)
         band = live_band(kept)
@@ -90,13 +94,21 @@ class KnownPhones:
         count = len(measures.level)
         if not len(self.clusters):
             return np.full(count, -1), np.zeros(count)
-        scores = self.scorer.phone_scores(self.scorer.project(measures.spectra), self.centres, self.sizes)
-        chances = softmax(np.column_stack([scores, np.full(count, NEW_PHONE)]) / TEMPER, axis=1)[:, :-1]
+        scores = self.scorer.phone_scores(
+            self.scorer.project(measures.spectra), self.centres, self.sizes
+        )
+        chances = softmax(np.column_stack([scores, np.full(count, NEW_PHONE)]) / TEMPER, axis=1)[
+            :, :-1
+        ]
         chance = np.minimum(chances.max(axis=1), 0.999) * ~is_thin(measures)
         return np.where(chance > 0.5, self.clusters[chances.argmax(axis=1)], -1), chance
 
     def stored(self) -> dict[str, Any]:
-        return vars(self.scorer) | {"clusters": self.clusters, "centres": self.centres, "sizes": self.sizes}
+        return vars(self.scorer) | {
+            "clusters": self.clusters,
+            "centres": self.centres,
+            "sizes": self.sizes,
+        }
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Self:

@@ -47,14 +47,16 @@ def resize(cloud: Cloud, judge: Judge, fit: Fit, count: int) -> Fit:
     """Exactly `count` clusters, by the likeliest splits or mergers. Strays take up none."""
     least = 3 if len(cloud) >= 5 * count else 1
     while True:
-        if 1 < len(fit.sizes) and fit.sizes.min() < least:
+        if len(fit.sizes) > 1 and fit.sizes.min() < least:
             fit = cloud.fit(without(fit, int(fit.sizes.argmin())))
         elif len(fit.sizes) < count:
             odds, side = try_splits(cloud, judge, fit)
             parts = np.bincount(fit.clusters, side)
             odds[np.minimum(parts, fit.sizes - parts) < least] = np.inf
             if np.isinf(odds.min()):
-                return cloud.fit(ward(fit.phone_view(), count, evenly(len(cloud), 10 * count + 2000)))
+                return cloud.fit(
+                    ward(fit.phone_view(), count, evenly(len(cloud), 10 * count + 2000))
+                )
             chosen = np.argsort(odds)[: -(-(count - len(odds)) // 2)]
             moved = side & np.isin(fit.clusters, chosen[np.isfinite(odds[chosen])])
             fit = cloud.fit(renumber(fit.clusters + len(odds) * moved))
@@ -65,7 +67,11 @@ def resize(cloud: Cloud, judge: Judge, fit: Fit, count: int) -> Fit:
 def pieces(view: np.ndarray, fit: Fit | None, anchors: int, rng: np.random.Generator) -> np.ndarray:
     """Many small clusters. The worst-fitting recordings are always anchors: rare phones' are."""
     total, found = len(view), len(fit.sizes) if fit else 0
-    count = max(min(total // PIECE, max(PIECES, 3 * found)), min(total // 2, PIECE), min(2 * found, total // 2))
+    count = max(
+        min(total // PIECE, max(PIECES, 3 * found)),
+        min(total // 2, PIECE),
+        min(2 * found, total // 2),
+    )
     rank = rng.random(total)
     if fit:
         rank[np.argsort(-fit.misfits)[: anchors // 8]] = -1

@@ -29,7 +29,8 @@ def halves(fit: Fit) -> np.ndarray:
 
 
 def try_splits(cloud: Cloud, judge: Judge, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
-    """For each cluster, the log-odds that its two parts are one phone; and each recording's part."""
+    """For each cluster, the log-odds that its two parts are one phone; and each recording's
+    part."""
     count, first = len(fit.sizes), halves(fit)
     odds, side = np.full(count, UNTESTED), np.zeros_like(first)
     # A few clusters at a time, so that the others still show what varies within a phone.
@@ -40,7 +41,7 @@ def try_splits(cloud: Cloud, judge: Judge, fit: Fit) -> tuple[np.ndarray, np.nda
         twins[split] = count + np.arange(len(split))
         twin = twins[fit.clusters]
         finer = cloud.fit(np.where(moved, twin, fit.clusters))
-        for _ in range(2):
+        for _ in range(4):
             gaps, rows = finer.fair_distances(), np.arange(len(twin))
             better = gaps[rows, twin] < gaps[rows, fit.clusters]
             if len(np.unique(clusters := np.where(better, twin, fit.clusters))) < len(finer.sizes):

@@ -41,7 +41,9 @@ def pessimistic_errors(cases: float, errors: float, confidence: float) -> float:
 class _Builder:
     """A leaf is None: its class counts follow from the cases that reach it."""
 
-    def __init__(self, table: np.ndarray, codes: np.ndarray, classes: int, tree: C45Classifier) -> None:
+    def __init__(
+        self, table: np.ndarray, codes: np.ndarray, classes: int, tree: C45Classifier
+    ) -> None:
         self.data, self.codes, self.classes, self.tree = Sorted(table), codes, classes, tree
 
     def counts(self, among: np.ndarray) -> np.ndarray:
@@ -58,7 +60,9 @@ class _Builder:
         if counts.max() == total:
             return None
         least = float(max(min(0.1 * total / self.classes, 25), self.tree.min_leaf))
-        scan = information_gains(self.data.order, self.data.values, among, self.codes, counts, least)
+        scan = information_gains(
+            self.data.order, self.data.values, among, self.codes, counts, least
+        )
         gain = scan[:, 0] - np.log2(np.maximum(scan[:, 3], 1)) / total
         useful = np.flatnonzero(gain > 1e-9)
         if not len(useful):
@@ -79,7 +83,9 @@ class _Builder:
     def errors(self, node: Node | None, among: np.ndarray) -> float:
         if node is None:
             counts = self.counts(among)
-            return pessimistic_errors(counts.sum(), counts.sum() - counts.max(), self.tree.confidence)
+            return pessimistic_errors(
+                counts.sum(), counts.sum() - counts.max(), self.tree.confidence
+            )
         low, high = self.sides(node.test, among)
         return self.errors(node.low, low) + self.errors(node.high, high)
 

@@ -32,7 +32,9 @@ def measures(codes: np.ndarray, predicted: np.ndarray, prior: np.ndarray) -> dic
     rrse = np.sqrt(((predicted - truth) ** 2).sum() / max(((prior - truth) ** 2).sum(), 1e-30))
     weighted = precision_recall_fscore_support(codes, best, average="weighted", zero_division=0)[:3]
     values = [(best == codes).mean(), rrse, covered.mean(), *weighted]
-    return {name: round(100 * float(value), 2) for name, value in zip(MEASURES, values, strict=True)}
+    return {
+        name: round(100 * float(value), 2) for name, value in zip(MEASURES, values, strict=True)
+    }
 
 
 def cross_validate(

@@ -25,7 +25,12 @@ class _OneClass:
     """Learns the rules that pick the `positive` cases out from `among`."""
 
     def __init__(
-        self, data: Sorted, among: np.ndarray, positive: np.ndarray, least: int, rng: np.random.Generator
+        self,
+        data: Sorted,
+        among: np.ndarray,
+        positive: np.ndarray,
+        least: int,
+        rng: np.random.Generator,
     ) -> None:
         self.data, self.among, self.positive = data, among, positive & among
         self.least, self.rng = least, rng
@@ -44,12 +49,20 @@ class _OneClass:
     def bits(self, bodies: list[Body]) -> float:
         """The description length of the rules, and of their exceptions."""
         theory = sum(
-            0.5 * (math.log2(k) + 2 * math.log2(max(math.log2(k), 1)) + subset_bits(self.possible, k, k / self.possible))
+            0.5
+            * (
+                math.log2(k)
+                + 2 * math.log2(max(math.log2(k), 1))
+                + subset_bits(self.possible, k, k / self.possible)
+            )
             for k in map(len, bodies)
         )
         covered = self.covered(*bodies)
         inside, total = int(covered.sum()), int(self.among.sum())
-        wrong_in, wrong_out = int((covered & ~self.positive).sum()), int((~covered & self.positive).sum())
+        wrong_in, wrong_out = (
+            int((covered & ~self.positive).sum()),
+            int((~covered & self.positive).sum()),
+        )
         outside, errors = total - inside, wrong_in + wrong_out
         expected_in, expected_out = float(wrong_in), float(wrong_out)
         if inside > outside:
@@ -70,7 +83,9 @@ class _OneClass:
     def grow(self, body: Body, cases: np.ndarray) -> Body:
         body, cases = list(body), cases & self.covered(body)
         while (cases & ~self.positive).any():
-            scan = best_foil_gain(self.data.order, self.data.values, cases, self.positive, self.least)
+            scan = best_foil_gain(
+                self.data.order, self.data.values, cases, self.positive, self.least
+            )
             if scan[0] < 0:
                 break
             body.append(self.data.condition(*scan, cases))
@@ -125,7 +140,11 @@ class RipperClassifier(RuleClassifier):
     """An ordered rule list, grown by FOIL gain, pruned, and optimised by description length."""
 
     def __init__(self, optimisations: int = 2, min_cases: int = 2, random_state: int = 0) -> None:
-        self.optimisations, self.min_cases, self.random_state = optimisations, min_cases, random_state
+        self.optimisations, self.min_cases, self.random_state = (
+            optimisations,
+            min_cases,
+            random_state,
+        )
 
     def _learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
         data, rng = Sorted(table), np.random.default_rng(self.random_state)
@@ -141,7 +160,9 @@ class RipperClassifier(RuleClassifier):
             for body in bodies:
                 taken = left & covers(body, table)
                 if taken.any():
-                    rules.append(Rule(tightest(body), np.bincount(codes[taken], minlength=classes).tolist()))
+                    rules.append(
+                        Rule(tightest(body), np.bincount(codes[taken], minlength=classes).tolist())
+                    )
                     left = left & ~taken
         rest = np.bincount(codes[left] if left.any() else [commonest], minlength=classes)
         return RuleSet([*rules, Rule([], rest.tolist())])

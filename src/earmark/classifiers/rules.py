@@ -79,14 +79,25 @@ class RuleSet:
             test = "\n  AND ".join(condition.words(features) for condition in conditions)
             if self.additive:
                 order = np.argsort(values, kind="stable")[::-1]
-                outcome = ", ".join(f"{values[i]:+.0f} for {classes[i]}" for i in order if values[i])
-                lines.append(f"IF {test}\n  THEN {outcome}" if test else f"START WITH {outcome or 'no points'}")
+                outcome = ", ".join(
+                    f"{values[i]:+.0f} for {classes[i]}" for i in order if values[i]
+                )
+                lines.append(
+                    f"IF {test}\n  THEN {outcome}"
+                    if test
+                    else f"START WITH {outcome or 'no points'}"
+                )
             else:
-                outcome = f"{classes[int(np.argmax(values))]} ({max(values):.0f} of {sum(values):.0f} cases)"
+                outcome = (
+                    f"{classes[int(np.argmax(values))]} ({max(values):.0f} of "
+                    f"{sum(values):.0f} cases)"
+                )
                 lines.append(f"IF {test}\n  THEN {outcome}" if test else f"OTHERWISE {outcome}")
         return lines
 
     @classmethod
     def from_plain(cls, rules: list[Any], additive: bool) -> RuleSet:
         """From `vars(rule_set)` after a trip through JSON."""
-        return cls([Rule([Condition(*c) for c in tests], values) for tests, values in rules], additive)
+        return cls(
+            [Rule([Condition(*c) for c in tests], values) for tests, values in rules], additive
+        )

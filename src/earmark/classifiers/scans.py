@@ -26,7 +26,12 @@ class Sorted:
 
 @_compiled
 def information_gains(
-    order: np.ndarray, values: np.ndarray, among: np.ndarray, codes: np.ndarray, counts: np.ndarray, least: float
+    order: np.ndarray,
+    values: np.ndarray,
+    among: np.ndarray,
+    codes: np.ndarray,
+    counts: np.ndarray,
+    least: float,
 ) -> np.ndarray:
     """For each feature: the best gain in bits, the value at its cut, the cases below, and the
     number of cuts tried. Both sides keep at least `least` cases."""
@@ -77,7 +82,12 @@ def best_foil_gain(
 
 @_compiled
 def best_newton_gain(
-    order: np.ndarray, values: np.ndarray, among: np.ndarray, gradient: np.ndarray, curvature: np.ndarray, ridge: float
+    order: np.ndarray,
+    values: np.ndarray,
+    among: np.ndarray,
+    gradient: np.ndarray,
+    curvature: np.ndarray,
+    ridge: float,
 ) -> tuple[float, int, bool, float]:
     """The gain, feature, side and value of the cut whose cases most want points of their own.
 

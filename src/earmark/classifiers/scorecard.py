@@ -12,7 +12,12 @@ from earmark.classifiers.scans import Sorted, best_newton_gain
 
 
 def _fit_points(
-    fired: np.ndarray, truth: np.ndarray, start: np.ndarray, ridge: float, free: np.ndarray, steps: int
+    fired: np.ndarray,
+    truth: np.ndarray,
+    start: np.ndarray,
+    ridge: float,
+    free: np.ndarray,
+    steps: int,
 ) -> np.ndarray:
     """Ridge-penalised multinomial regression; only the `free` entries may differ from zero."""
 
@@ -22,7 +27,9 @@ def _fit_points(
         slope = fired.T @ (np.exp(log_p) - truth) + ridge * points
         return -np.vdot(truth, log_p) + ridge / 2 * flat @ flat, (slope * free).ravel()
 
-    found = minimize(loss, (start * free).ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps})
+    found = minimize(
+        loss, (start * free).ravel(), jac=True, method="L-BFGS-B", options={"maxiter": steps}
+    )
     return found.x.reshape(start.shape)
 
 
@@ -44,7 +51,9 @@ class ScorecardClassifier(RuleClassifier):
         among, best = np.ones(len(p), bool), 0.0
         body: list[Condition] = []
         for _ in range(self.max_conditions):
-            gain, *cut = best_newton_gain(data.order, data.values, among, p - truth, p * (1 - p), self.damping)
+            gain, *cut = best_newton_gain(
+                data.order, data.values, among, p - truth, p * (1 - p), self.damping
+            )
             if cut[0] < 0 or gain <= self.margin * best:
                 break
             body.append(data.condition(*cut, among))  # type: ignore[arg-type, call-arg]
@@ -57,17 +66,28 @@ class ScorecardClassifier(RuleClassifier):
     def _learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
         data, truth = Sorted(table), np.eye(classes)[codes]
         bodies: list[list[Condition]] = [[]]
-        fired, points, free = np.ones((len(table), 1)), np.zeros((1, classes)), np.ones((1, classes), bool)
+        fired, points, free = (
+            np.ones((len(table), 1)),
+            np.zeros((1, classes)),
+            np.ones((1, classes), bool),
+        )
         while len(bodies) < self.max_rules:
             body = self._next_rule(data, truth, fired @ points)
             if not body or body in bodies:
                 break
             bodies.append(body)
             fired = np.column_stack([fired, covers(body, table)])
-            points, free = np.vstack([points, np.zeros(classes)]), np.vstack([free, np.ones(classes, bool)])
+            points, free = (
+                np.vstack([points, np.zeros(classes)]),
+                np.vstack([free, np.ones(classes, bool)]),
+            )
             points = _fit_points(fired, truth, points, self.ridge, free, 10)
             free[-1, np.argsort(-np.abs(points[-1]))[self.max_classes :]] = False
             points = _fit_points(fired, truth, points, self.ridge, free, 5)
         whole = np.round(_fit_points(fired, truth, points, self.ridge, free, 100) / POINT) + 0.0
-        rules = [Rule(body, row.tolist()) for body, row in zip(bodies, whole, strict=True) if row.any() or not body]
+        rules = [
+            Rule(body, row.tolist())
+            for body, row in zip(bodies, whole, strict=True)
+            if row.any() or not body
+        ]
         return RuleSet(rules, additive=True)

@@ -51,6 +51,26 @@ def accuracy(truth: Labels, clusters: Labels) -> float:
     return float(matches(truth, clusters).mean())
 
 
+def label_scores(labels: Sequence[str], clusters: np.ndarray) -> dict[str, float]:
+    """ACC and NMI in percent, over the recordings whose label is not empty; nothing if none."""
+    known = np.array([bool(label) for label in labels])
+    if not known.any():
+        return {}
+    pair = np.array(labels)[known], clusters[known]
+    return {
+        "labelled": int(known.sum()),
+        "acc": round(100 * accuracy(*pair), 2),
+        "nmi": round(100 * nmi(*pair), 2),
+    }
+
+
+def overlap(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """For each recording: those in both of its two clusters, as a share of those in either."""
+    both = contingency(one, other)
+    either = np.add.outer(both.sum(axis=1), both.sum(axis=0)) - both
+    return (both / either)[*(np.unique(x, return_inverse=True)[1] for x in (one, other))]
+
+
 def by_size(clusters: np.ndarray) -> np.ndarray:
     """Renumber from 0, largest cluster first, ties by first appearance."""
     names, first, codes, sizes = np.unique(

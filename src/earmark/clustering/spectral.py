@@ -36,7 +36,9 @@ def top_eigenvectors(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.nda
     operator = scipy.sparse.linalg.LinearOperator(
         matrix.shape, matvec=lambda v: matrix @ v, matmat=lambda v: matrix @ v.astype(matrix.dtype)
     )
-    values, vectors = scipy.sparse.linalg.lobpcg(operator, start.astype(float), tol=1e-3, maxiter=200)
+    values, vectors = scipy.sparse.linalg.lobpcg(
+        operator, start.astype(float), tol=1e-3, maxiter=200
+    )
     top = np.argsort(values)[-count:]
     return values[top], vectors[:, top]
 

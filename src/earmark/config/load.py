@@ -28,7 +28,9 @@ class _TextLoader(yaml.BaseLoader):
         seen = set()
         for key, _ in node.value:
             if key.value.lower() in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is set twice", key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    None, None, f"{key.value!r} is set twice", key.start_mark
+                )
             seen.add(key.value.lower())
         return mapping
 

@@ -46,17 +46,22 @@ class Resources(Section):
 
 
 class Config(Section):
-    audio: str | None = setting(None, "Folder of recordings. With no audio and no series: the demo.")
+    audio: str | None = setting(
+        None, "Folder of recordings. With no audio and no series: the demo."
+    )
     series: list[str] = setting([], "Series files to group as voices, read as one set.")
     labels: str | None = setting(None, "A labels CSV, or `folders`. Clustering never sees labels.")
     out: str = setting("results", "Folder for the results.", min_length=1)
     method: str = setting(
-        CHANNEL, "channel, mfcc, ivector, gs, dbf, dr, fusion1, fusion2, fusion3 or one of your own."
+        CHANNEL,
+        "channel, mfcc, ivector, gs, dbf, dr, fusion1, fusion2, fusion3 or one of your own.",
     )
     devices: int | None = setting(None, "Number of phones; null estimates it.", ge=1)
     seed: int = setting(0, "Seed of every random choice.", ge=0, lt=2**31)
 
-    shards: Shards = setting({}, "How files are shared out among jobs. Results do not depend on it.")
+    shards: Shards = setting(
+        {}, "How files are shared out among jobs. Results do not depend on it."
+    )
     segments: Segments = setting({}, "Cutting long files at pauses; off when both are null.")
     channel: Channel = setting({}, "The default method.")
     frames: paper.Frames = setting({}, "Framing for voice activity detection and MFCCs.")
@@ -107,11 +112,18 @@ class Config(Section):
         if taken := [name for name in own if name in (*METHODS, CHANNEL) or own.count(name) > 1]:
             raise ValueError(f"features, methods: the name {taken[0]!r} is taken")
         methods, features = [*self.all_methods(), CHANNEL], [*FEATURES, *self.features]
-        uses = [("method", [self.method], methods), ("fusion.features", self.fusion.features, features)]
+        uses = [
+            ("method", [self.method], methods),
+            ("fusion.features", self.fusion.features, features),
+        ]
         uses += [("experiment.methods", self.experiment.methods, methods)]
-        uses += [(f"methods.{name}.features", m.features, features) for name, m in self.methods.items()]
+        uses += [
+            (f"methods.{name}.features", m.features, features) for name, m in self.methods.items()
+        ]
         for key, names, known in uses:
             for name in names:
                 if name not in known:
-                    raise ValueError(f"{key}: {name!r} is unknown; did you mean {nearest(name, known)!r}?")
+                    raise ValueError(
+                        f"{key}: {name!r} is unknown; did you mean {nearest(name, known)!r}?"
+                    )
         return self

@@ -17,7 +17,9 @@ class Frames(Section):
 
 
 class Vad(Section):
-    range_db: float = setting(30, "Frames this far below the loud ones are pauses. Our choice.", gt=0)
+    range_db: float = setting(
+        30, "Frames this far below the loud ones are pauses. Our choice.", gt=0
+    )
 
 
 class Mfcc(Section):
@@ -63,12 +65,16 @@ class Ivector(Section):
 
 
 class Autoencoder(Section):
-    hidden: list[PositiveInt] = setting([500, 500], "Encoder's hidden widths. The depth is our choice.")
+    hidden: list[PositiveInt] = setting(
+        [500, 500], "Encoder's hidden widths. The depth is our choice."
+    )
     bottleneck: int = setting(39, "Width of the narrowest layer.", ge=1)
     steps: int = setting(300, "Training steps with Adam. Our choice.", ge=1)
     batch_size: int = setting(256, "Contexts per step. Our choice.", ge=2)
     learning_rate: float = setting(0.001, "Adam's step size. Our choice.", gt=0, le=1)
-    accelerator: Literal["auto", "cpu", "gpu"] = setting("auto", "auto takes a GPU if there is one.")
+    accelerator: Literal["auto", "cpu", "gpu"] = setting(
+        "auto", "auto takes a GPU if there is one."
+    )
     threads: int = setting(2, "Fixed here, not by --cores, as rounding depends on it.", ge=1)
 
 
@@ -87,7 +93,9 @@ class Fusion(Section):
 
 class Spectral(Section):
     anchors: int = setting(
-        6000, "Exact up to this many recordings; further ones are placed by Nystrom's formula.", ge=10
+        6000,
+        "Exact up to this many recordings; further ones are placed by Nystrom's formula.",
+        ge=10,
     )
 
 
@@ -116,7 +124,9 @@ class OwnMethod(Section):
 
 class Experiment(Section):
     methods: list[str] = setting([], "Rows of the table. Empty: all methods, your own too.")
-    seeds: int = setting(3, "Runs per method, with seeds from `seed` up; training too.", ge=1, le=100)
+    seeds: int = setting(
+        3, "Runs per method, with seeds from `seed` up; training too.", ge=1, le=100
+    )
     both_kernels: bool = setting(True, "Also run each method under each of the two kernels.")
     sweep: dict[str, list[str]] = setting(
         {}, "Values to cross, such as {ubm.components: [64, 256], seed: [0, 10]}."

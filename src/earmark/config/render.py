@@ -21,7 +21,9 @@ def _lines(section: Section, indent: str = "") -> Iterator[str]:
         value, comment = getattr(section, name), f"{indent}# "
         if not indent:
             yield ""
-        yield textwrap.fill(field.description or "", 98, initial_indent=comment, subsequent_indent=comment)
+        yield textwrap.fill(
+            field.description or "", 98, initial_indent=comment, subsequent_indent=comment
+        )
         if isinstance(value, Section):
             yield f"{indent}{name}:"
             yield from _lines(value, indent + "  ")

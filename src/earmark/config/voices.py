@@ -16,7 +16,9 @@ Linkage = Literal["ward", "average", "complete", "single", "weighted", "centroid
 
 class Voices(Section):
     groups: int | None = setting(None, "Number of groups; null estimates it.", ge=1)
-    cepstra: Literal["mfcc", "lpc"] = setting("mfcc", "For audio: mfcc, or the paper's 12 lpc cepstra.")
+    cepstra: Literal["mfcc", "lpc"] = setting(
+        "mfcc", "For audio: mfcc, or the paper's 12 lpc cepstra."
+    )
     layout: Literal["auto", "table", "blocks"] = setting(
         "auto", "For series files: table (a series per row) or blocks (a time step per row)."
     )
@@ -33,19 +35,30 @@ class Voices(Section):
     )
     band: int | None = setting(None, "Steps that DTW may stray from the diagonal; null: any.", ge=0)
     z_normalise: bool = setting(False, "Give each channel of each series mean 0 and deviation 1.")
-    per_step: bool = setting(True, "Link on the root of the DTW cost per step, so that long series are not far from all.")
-    linkage: Linkage = setting("ward", "ward, average, complete, single, weighted, centroid or median.")
+    per_step: bool = setting(
+        True, "Link on the root of the DTW cost per step, so that long series are not far from all."
+    )
+    linkage: Linkage = setting(
+        "ward", "ward, average, complete, single, weighted, centroid or median."
+    )
     max_cells: float = setting(2e11, "Refuse DTW with more matrix cells than this in all.", gt=0)
     block_cells: float = setting(2e9, "DTW cells per job.", ge=1000)
 
 
 class Classifiers(Section):
     target: Literal["auto", "groups", "labels"] = setting(
-        "auto", "What the rules learn: groups or labels. auto: labels if there are any."
+        "auto",
+        "What the rules learn: groups or labels. auto: labels if there are any, "
+        "unless groups have names.",
     )
-    names: dict[int, str] = setting({}, "Your names for the groups, such as {1: caller, 2: courier}.")
+    names: dict[int, str] = setting(
+        {}, "Your names for the groups, such as {1: caller, 2: courier}."
+    )
     steps: int | None = setting(
-        None, "Steps that series are resampled to; null: their common length, else 16.", ge=2, le=1024
+        None,
+        "Steps that series are resampled to; null: their common length, else 16.",
+        ge=2,
+        le=1024,
     )
     folds: int = setting(10, "Cross-validation folds.", ge=2)
     max_rules: int = setting(40, "Rules in the scorecard.", ge=1, le=500)

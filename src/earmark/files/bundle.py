@@ -52,7 +52,9 @@ class Shards:
         if not self.keys:
             raise EarmarkError("No usable recording in the input.")
         row = {key: index for index, key in enumerate(self.keys)}
-        self._rows = {p: np.array([row[key] for key in found]) for p, found in keys.items() if found}
+        self._rows = {
+            p: np.array([row[key] for key in found]) for p, found in keys.items() if found
+        }
         self.stored_order = np.concatenate(list(self._rows.values()))
 
     def __len__(self) -> int:

@@ -95,3 +95,19 @@ def read_labels(
         raise EarmarkError(f"The column {needs!r} of {source} is empty.")
     note = f"{len(unmatched)} labelled path(s) match no file: {some(unmatched, 20)}."
     return Labels({name: c for name, c in columns.items() if c}, [note] if unmatched else [])
+
+
+def voice_labels(labels: Labels, column: str | None) -> dict[str, str]:
+    """The column that names the voices: the one asked for, a usual one, or else the first."""
+    if column and column.casefold() not in labels.columns:
+        raise EarmarkError(
+            f"voices.label: there is no column {column!r}; the labels have {some(labels.columns)}."
+        )
+    usual = [name for name in ("speaker", "label", "class") if name in labels.columns]
+    return next(
+        (
+            labels.columns[name]
+            for name in ([column.casefold()] if column else [*usual, *labels.columns])
+        ),
+        {},
+    )

@@ -61,7 +61,9 @@ def _walk(root: Path, skip: Path | None) -> Iterator[Entry]:
                 yield Entry(prefix + item.name, reason=f"unreadable: {error.strerror}")
                 continue
             if stat.S_ISDIR(status.st_mode):
-                (links if item.is_symlink() else folders).append((item.path, f"{prefix}{item.name}/"))
+                (links if item.is_symlink() else folders).append(
+                    (item.path, f"{prefix}{item.name}/")
+                )
             else:
                 yield _entry(prefix + item.name, status)
 

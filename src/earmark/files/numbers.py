@@ -10,7 +10,9 @@ import numpy as np
 from earmark.errors import EarmarkError
 
 LARGEST = 1e30
-_NUMBER = re.compile(r"\s*[+\N{MINUS SIGN}-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?\s*", re.I)
+_NUMBER = re.compile(
+    r"\s*[+\N{MINUS SIGN}-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?\s*", re.I
+)
 _PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", ",": "."})
 
 
@@ -27,8 +29,10 @@ def parse_numbers(cells: Sequence[str], where: str) -> np.ndarray:
     grouped = next((cell for cell in cells if "," in cell), None)
     if grouped and (
         any("." in cell for cell in cells)
-        or all(re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", c.strip()) for c in cells if "," in c)
-        and not all("," in cell for cell in cells)
+        or (
+            all(re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", c.strip()) for c in cells if "," in c)
+            and not all("," in cell for cell in cells)
+        )
     ):
         raise EarmarkError(
             f"{where}: the comma in {grouped!r} may mark thousands or decimals. "

@@ -88,4 +88,7 @@ def _body(
                 "Put quotes around a name that holds the separator."
             )
         padded = [*cells, *[""] * len(header)]
-        yield line, {renamed.get(n, n): unguard(c) for n, c in zip(header, padded, strict=False) if n}
+        yield (
+            line,
+            {renamed.get(n, n): unguard(c) for n, c in zip(header, padded, strict=False) if n},
+        )

@@ -41,7 +41,9 @@ class AutoEncoder(pl.LightningModule):
     def encoder_layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """(weights, bias) of each encoder layer, with its batch normalisation folded in."""
         modules = list(self.encoder.cpu().eval())
-        linears = [nn.utils.fuse_linear_bn_eval(*modules[i : i + 2]) for i in range(0, len(modules) - 1, 3)]
+        linears = [
+            nn.utils.fuse_linear_bn_eval(*modules[i : i + 2]) for i in range(0, len(modules) - 1, 3)
+        ]
         return [
             (layer.weight.detach().numpy().T.copy(), layer.bias.detach().numpy())
             for layer in [*linears, modules[-1]]

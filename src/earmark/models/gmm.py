@@ -81,7 +81,9 @@ def fit_mixture(
     """EM on standardised frames, from means drawn among them."""
     components = min(components, len(frames))
     means = frames[np.random.default_rng(seed).choice(len(frames), components, replace=False)]
-    mixture = Mixture(np.full(components, 1 / components), means.astype(float), np.ones(means.shape))
+    mixture = Mixture(
+        np.full(components, 1 / components), means.astype(float), np.ones(means.shape)
+    )
     expanded = expand(frames)
     with threadpool_limits(1):
         for _ in range(iterations):

@@ -27,7 +27,9 @@ def _posteriors(
         yield rows, precision, pull.astype(float)
 
 
-def em_step(matrix: np.ndarray, counts: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, float]:
+def em_step(
+    matrix: np.ndarray, counts: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, float]:
     """The next `T`, and the given one's log-likelihood (up to a constant)."""
     components, features, rank = matrix.shape
     second = np.zeros((components, rank * rank))

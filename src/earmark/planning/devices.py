@@ -39,7 +39,9 @@ def paper_clusters(
     count = {} if devices else {"search": search_channels(features)}
 
     def embed(group: Sequence[str], kernel: str) -> Step:
-        kinds = [config.kernel_of(feature) if kernel == OWN_KERNELS else kernel for feature in group]
+        kinds = [
+            config.kernel_of(feature) if kernel == OWN_KERNELS else kernel for feature in group
+        ]
         joined = fusion == 1 and len(group) > 1
         kinds = kinds[:1] if joined else kinds
         settings = {"kernels": kinds, "devices": devices, "anchors": config.spectral.anchors}
@@ -78,7 +80,10 @@ def plan_devices(sources: Sources) -> None:
 
 
 def plan_calibration(sources: Sources) -> None:
-    labels, spectra = required_labels(sources, "Calibration"), Features(sources, sources.config).spectra
+    labels, spectra = (
+        required_labels(sources, "Calibration"),
+        Features(sources, sources.config).spectra,
+    )
     sources.account(spectra)
     sources.plan.add(
         "calibration:calibrate",

@@ -50,7 +50,9 @@ def plan_experiment(sources: Sources) -> None:
                     else paper_clusters(features, method, devices, kernels)
                 )
                 variants = kernels[:1] if is_ours else kernels
-                runs.append({"setting": setting, "seed": seed, "method": method, "kernels": variants})
+                runs.append(
+                    {"setting": setting, "seed": seed, "method": method, "kernels": variants}
+                )
     settings = {"runs": runs, "labels": vars(labels), "published": options.published}
     settings["is_demo"] = sources.account(Features(sources, base).spectra)["is_demo"]
     sources.plan.add(

@@ -21,7 +21,9 @@ class Features:
     def __init__(self, sources: Sources, config: Config) -> None:
         self.sources, self.config, self.add = sources, config, sources.plan.add
 
-    def _each(self, function: str, shards: list[Step], settings: dict[str, Any], **shared: Step) -> list[Step]:
+    def _each(
+        self, function: str, shards: list[Step], settings: dict[str, Any], **shared: Step
+    ) -> list[Step]:
         return [
             self.add(function, {"shard": shard, **shared}, settings, megabytes=shard.megabytes)
             for shard in shards
@@ -43,20 +45,27 @@ class Features:
 
     @cached_property
     def lpc_frames(self) -> list[Step]:
-        return self.sources.per_shard("lpc:compute_lpc", self.config.frames.model_dump(), speech=self.speech)
+        return self.sources.per_shard(
+            "lpc:compute_lpc", self.config.frames.model_dump(), speech=self.speech
+        )
 
     @cached_property
     def bottlenecks(self) -> list[Step]:
         config, context = self.config, self.config.context
         shape = {"width": context.width, "kept": context.kept}
         # A power of two, so that one file more or less hardly ever changes it.
-        share = context.frames // max(sum(map(len, self.sources.shards)) * (config.segments.pieces or 1), 1)
+        share = context.frames // max(
+            sum(map(len, self.sources.shards)) * (config.segments.pieces or 1), 1
+        )
         quota = min(1 << share.bit_length(), MOST_CONTEXTS)
         contexts = self._each("context:stack_contexts", self.frames, shape | {"quota": quota})
         training = config.autoencoder.model_dump()
         settings = {"training": training, "frames": context.frames, "seed": config.seed, **shape}
         encoder = self.add(
-            "autoencoder:train_autoencoder", {"shards": contexts}, settings, threads=training["threads"]
+            "autoencoder:train_autoencoder",
+            {"shards": contexts},
+            settings,
+            threads=training["threads"],
         )
         return self._each("bottlenecks:encode_frames", self.frames, {}, encoder=encoder)
 
@@ -96,7 +105,9 @@ class Features:
             return [step]
         file, _, function = str(own.function).rpartition(":")
         if not file.endswith(".py"):
-            raise EarmarkError(f"features.{name}.function: expected FILE.py:NAME, not {own.function!r}.")
+            raise EarmarkError(
+                f"features.{name}.function: expected FILE.py:NAME, not {own.function!r}."
+            )
         settings = {"file": str(Path(file).absolute()), "function": function}
         return self.sources.per_shard("own:apply_own_feature", settings, self._own_code(Path(file)))
 

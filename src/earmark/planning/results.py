@@ -10,21 +10,45 @@ DEVICES = [*DEVICES_FILES, DEVICES_REPORT, DEVICES_MODEL]
 EXPERIMENT_SUMMARY = "experiment/summary.txt"
 EXPERIMENT_FILES = [
     f"experiment/{name}"
-    for name in ("table.csv", "table.md", "kernels.csv", "sweep.csv", "runs.csv", "methods.png", "fusions.png")
+    for name in (
+        "table.csv",
+        "table.md",
+        "kernels.csv",
+        "sweep.csv",
+        "runs.csv",
+        "methods.png",
+        "fusions.png",
+    )
 ]
 EXPERIMENT_CONFUSION = "experiment/confusion"
 EXPERIMENT = [EXPERIMENT_SUMMARY, *EXPERIMENT_FILES, EXPERIMENT_CONFUSION]
 
-VOICES_FILES = [f"voices/{name}" for name in ("groups.csv", "dendrogram.nwk", "summary.txt", "run.json")]
+VOICES_FILES = [
+    f"voices/{name}" for name in ("groups.csv", "dendrogram.nwk", "summary.txt", "run.json")
+]
 VOICES_SHOWN = [
     f"voices/{name}"
-    for name in ("classifiers.csv", "distances.csv", "rules.txt", "dendrogram.png", "tree.png", "report.html")
+    for name in (
+        "classifiers.csv",
+        "distances.csv",
+        "rules.txt",
+        "dendrogram.png",
+        "tree.png",
+        "report.html",
+    )
 ]
 VOICES_MODEL = "voices/model"
 VOICES = [*VOICES_FILES, *VOICES_SHOWN, VOICES_MODEL]
 
-CALIBRATION_FILES = [f"calibration/{name}" for name in ("model.json", "arrays.npz", "metrics.csv", "summary.txt")]
+CALIBRATION_FILES = [
+    f"calibration/{name}" for name in ("model.json", "arrays.npz", "metrics.csv", "summary.txt")
+]
 CALIBRATION_FIGURES = ["calibration/det.png", "calibration/tippett.png"]
 CALIBRATION = [*CALIBRATION_FILES, *CALIBRATION_FIGURES]
 
-OF_TASK = {"devices": DEVICES, "experiment": EXPERIMENT, "voices": VOICES, "calibration": CALIBRATION}
+OF_TASK = {
+    "devices": DEVICES,
+    "experiment": EXPERIMENT,
+    "voices": VOICES,
+    "calibration": CALIBRATION,
+}

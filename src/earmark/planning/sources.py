@@ -64,7 +64,9 @@ class Sources:
     def watch(self, path: Path) -> Entry:
         """Hash one more input file, which must then stay as it is."""
         if not path.is_file():
-            raise EarmarkError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+            raise EarmarkError(
+                f"{path} is not a file." if path.exists() else f"{path} does not exist."
+            )
         (entry,) = list_files(path)
         if not entry.sha256:
             raise EarmarkError(f"{path}: {entry.reason}.")
@@ -77,7 +79,9 @@ class Sources:
 
     def labels(self, needs: str | None = "device") -> Labels | None:
         paths = [entry.path for entry in self.entries]
-        source = self.config.labels or (str(self.audio.parent / "labels.csv") if self.is_demo else None)
+        source = self.config.labels or (
+            str(self.audio.parent / "labels.csv") if self.is_demo else None
+        )
         if source and source != FOLDERS:
             self.watch(Path(source))
         return read_labels(source, paths, self.root, needs) if source else None

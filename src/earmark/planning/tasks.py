@@ -19,5 +19,7 @@ TASKS: dict[str, Callable[[Sources], None]] = {
 
 
 def default_tasks(config: Config) -> list[str]:
-    given = [task for task, source in (("devices", config.audio), ("voices", config.series)) if source]
+    given = [
+        task for task, source in (("devices", config.audio), ("voices", config.series)) if source
+    ]
     return given or ["devices", "voices"]

@@ -1,1 +1,1 @@
-"""Offline HTML pages and figures."""
+"""Reports and figures."""

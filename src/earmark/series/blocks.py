@@ -19,7 +19,9 @@ FEW_BLOCKS = 4
 def _is_smooth(blocks: list[np.ndarray]) -> bool:
     """Whether neighbouring rows are more alike than any two of a block, as time steps are."""
     neighbours = sum((np.diff(block, axis=0) ** 2).sum() for block in blocks)
-    return bool(neighbours < SMOOTH * 2 * sum(len(block) * block.var(axis=0).sum() for block in blocks))
+    return bool(
+        neighbours < SMOOTH * 2 * sum(len(block) * block.var(axis=0).sum() for block in blocks)
+    )
 
 
 def split_blocks(grid: Grid, layout: str) -> list[np.ndarray]:

@@ -31,19 +31,31 @@ class Grid:
 
 
 def _words(line: str) -> list[str]:
-    return shlex.split(line.replace("'", r"\'")) if line.count('"') % 2 == 0 and '"' in line else line.split()
+    return (
+        shlex.split(line.replace("'", r"\'"))
+        if line.count('"') % 2 == 0 and '"' in line
+        else line.split()
+    )
 
 
 def _split(text: str, separator: str, path: Path) -> Rows:
     if separator == WHITESPACE:
         rows = [(n, _words(line)) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
     else:
-        rows = [(n, [cell.strip() for cell in cells]) for n, cells in records(text, separator, path)]
-    return [(n, cells) for n, cells in rows if cells and not (cells[0].startswith("#") and len(cells[0]) == 1 or cells[0].startswith("# "))]
+        rows = [
+            (n, [cell.strip() for cell in cells]) for n, cells in records(text, separator, path)
+        ]
+    return [
+        (n, cells)
+        for n, cells in rows
+        if cells
+        and not ((cells[0].startswith("#") and len(cells[0]) == 1) or cells[0].startswith("# "))
+    ]
 
 
 def _separator(text: str, path: Path) -> str:
-    """The one that leaves the largest share of cells numbers; commas last, as they may be decimal."""
+    """The one that leaves the largest share of cells numbers; commas last, as they may be
+    decimal."""
     probe = "\n".join([line for line in text.splitlines() if line.strip()][:PROBE_LINES])
 
     def share(separator: str) -> float:

@@ -45,7 +45,9 @@ def data_files(paths: Sequence[Path]) -> list[Path]:
     return [path for path in paths if path not in sizes]
 
 
-def read_series(paths: Sequence[Path], layout: str = "auto", label_column: str = "auto") -> SeriesSet:
+def read_series(
+    paths: Sequence[Path], layout: str = "auto", label_column: str = "auto"
+) -> SeriesSet:
     """A series' id is that of an `id` column, else its number in the whole set, from 1."""
     whole = SeriesSet([], [], [])
     for path in data_files(paths):

@@ -8,7 +8,20 @@ from earmark.errors import EarmarkError
 from earmark.files.numbers import is_number, parse_numbers
 from earmark.series.grid import Grid
 
-ID_NAMES = {"id", "path", "file", "name", "index", "row", "no", "no.", "#", "", "unnamed: 0", "series"}
+ID_NAMES = {
+    "id",
+    "path",
+    "file",
+    "name",
+    "index",
+    "row",
+    "no",
+    "no.",
+    "#",
+    "",
+    "unnamed: 0",
+    "series",
+}
 LABEL_NAMES = {"label", "labels", "class", "speaker", "group", "target", "y", "category", "type"}
 
 
@@ -71,7 +84,8 @@ def read_rows(grid: Grid, label_column: str) -> tuple[list[str], list[np.ndarray
     if not data:
         raise EarmarkError(f"{grid.path} has no column of numbers.")
     series = [
-        parse_numbers([row[i] for i in data], grid.where(n))[:, None] for n, row in enumerate(grid.rows)
+        parse_numbers([row[i] for i in data], grid.where(n))[:, None]
+        for n, row in enumerate(grid.rows)
     ]
     ids: list[str] = []
     labels: list[str] = []

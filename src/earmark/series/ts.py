@@ -45,7 +45,10 @@ def read_ts(text: str, path: Path) -> tuple[list[np.ndarray], list[str]]:
 
 
 def write_ts(path: Path, series: Sequence[np.ndarray], labels: Sequence[str] = ()) -> None:
-    lines = [f"@classLabel {'true' if labels else 'false'} {' '.join(sorted(set(labels)))}", "@data"]
+    lines = [
+        f"@classLabel {'true' if labels else 'false'} {' '.join(sorted(set(labels)))}",
+        "@data",
+    ]
     for number, one in enumerate(series):
         channels = [",".join(map(repr, channel)) for channel in one.T.tolist()]
         lines.append(":".join([*channels, *labels[number : number + 1]]))

@@ -34,7 +34,9 @@ class Stage:
         return signal.oaconvolve(sound, self.response)[:length] + noise * gain(noise_db)
 
 
-def _resonances(rng: np.random.Generator, count: int, height_db: float, q: tuple[float, float]) -> np.ndarray:
+def _resonances(
+    rng: np.random.Generator, count: int, height_db: float, q: tuple[float, float]
+) -> np.ndarray:
     """Peaks and dips over `HZ`, in dB."""
     centre = rng.uniform(150, 7800, (count, 1))
     detuning = (HZ - centre) / (centre / rng.uniform(*q, (count, 1)) + 40)
@@ -63,7 +65,9 @@ def make_room(rng: np.random.Generator) -> Stage:
     level = gain(rng.uniform(-68, -52))
     colour = -rng.uniform(2, 7) * np.log2(1 + HZ / 150) + _resonances(rng, 4, 3, (1, 5))
     hum = float(level) * rng.choice([0, 0, 0.5])
-    return Stage(response / np.linalg.norm(response), _filter(colour) * level, rng.choice([100, 120]), hum)
+    return Stage(
+        response / np.linalg.norm(response), _filter(colour) * level, rng.choice([100, 120]), hum
+    )
 
 
 def make_phone(rng: np.random.Generator, microphone: np.ndarray | None = None) -> Stage:

@@ -17,9 +17,12 @@ Seconds = Annotated[float, Field(ge=0.2, le=3600)]
 
 @dataclass(frozen=True)
 class Conditions:
-    clips: Annotated[tuple[Annotated[int, Field(ge=1, le=10**6)], ...], Field(min_length=1)] = (48,) * 8  # per phone
+    clips: Annotated[tuple[Annotated[int, Field(ge=1, le=10**6)], ...], Field(min_length=1)] = (
+        48,
+    ) * 8  # per phone
     rooms: Annotated[int, Field(ge=1, le=1000)] = 4
     seconds: tuple[Seconds, Seconds] = (3, 3)
+    level_db: Annotated[float, Field(ge=-70, le=0)] = -30
     level_spread_db: Annotated[float, Field(ge=0, le=30)] = 4
     noise_db: Annotated[float, Field(ge=-60, le=60)] = 0  # added to every room's noise
     twins: bool = False  # the phones differ in their response alone
@@ -37,7 +40,9 @@ PRESETS = {
     "processed": replace(FIELD, processed=1),
     "case": Conditions((110, 70, 45, 30, 20, 12, 8, 5), level_spread_db=3),
     "one": Conditions((200,), rooms=1, level_spread_db=1),
-    "wild": Conditions((80, 60, 40, 40, 30, 20, 12, 8), 8, (1.5, 20), 6, processed=0.5, codec="mixed"),
+    "wild": Conditions(
+        (80, 60, 40, 40, 30, 20, 12, 8), 8, (1.5, 20), 6, processed=0.5, codec="mixed"
+    ),
 }
 
 
@@ -58,6 +63,8 @@ def choose_conditions(preset: str, assignments: Sequence[str]) -> Conditions:
         conditions = TypeAdapter(Conditions).validate_python(values)
     except ValidationError as failure:
         error = failure.errors()[0]
-        raise EarmarkError(f"{error['loc'][0]}: {error['msg']}, but it is {error['input']!r}.") from None
+        raise EarmarkError(
+            f"{error['loc'][0]}: {error['msg']}, but it is {error['input']!r}."
+        ) from None
     _known("codec", conditions.codec, [*CODECS, "mixed"])
     return replace(conditions, seconds=(min(conditions.seconds), max(conditions.seconds)))

@@ -39,11 +39,21 @@ def write_corpus(
         for index in range(count):
             name, room = names[index % len(names)], int(rng.integers(len(rooms)))
             speech = speakers[name](rng, float(np.exp(rng.uniform(*np.log(conditions.seconds)))))
-            speech = speech / (speech.std() + 1e-9) * gain(rng.normal(-30, conditions.level_spread_db))
-            sound = phone.play(rng, rooms[room].play(rng, speech, conditions.noise_db + rng.normal(0, 1)))
+            speech = (
+                speech
+                / (speech.std() + 1e-9)
+                * gain(rng.normal(conditions.level_db, conditions.level_spread_db))
+            )
+            sound = phone.play(
+                rng, rooms[room].play(rng, speech, conditions.noise_db + rng.normal(0, 1))
+            )
             sound = processing.apply(sound) if processing else sound
             path = write_coded(out / "audio" / rng.bytes(6).hex(), sound, codec)
-            labels = {"device": f"simulated{number:02d}", "speaker": name, "room": f"room{room + 1:02d}"}
+            labels = {
+                "device": f"simulated{number:02d}",
+                "speaker": name,
+                "room": f"room{room + 1:02d}",
+            }
             rows.append({"path": path.name, **labels})
     write_table(out / "labels.csv", list(rows[0]), sorted(rows, key=lambda row: row["path"]))
     return len(rows)

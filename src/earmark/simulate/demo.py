@@ -37,4 +37,6 @@ def write_voiceprints(path: Path, voices: int = 5, each: int = 24, seed: int = 1
 def write_demo(out: Path) -> None:
     write_corpus(out, synthetic_speakers(6), DEMO, seed=0)
     write_voiceprints(out / "voices.ts")
-    (out / "README.txt").write_text("Synthetic voices through simulated phones. Nothing here is real.\n")
+    (out / "README.txt").write_text(
+        "Synthetic voices through simulated phones. Nothing here is real.\n"
+    )

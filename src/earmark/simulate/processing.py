@@ -63,9 +63,12 @@ def write_coded(stem: Path, sound: np.ndarray, codec: str) -> Path:
     suffix, container, subtype, rate, level = CODECS[codec]
     sound = np.clip(sound if rate == RATE else soxr.resample(sound, RATE, rate), -1, 1)
     path = stem.with_suffix(suffix)
-    with path.open("wb") as file, soundfile.SoundFile(
-        file, "w", rate, 1, subtype, format=container, compression_level=level
-    ) as output:
+    with (
+        path.open("wb") as file,
+        soundfile.SoundFile(
+            file, "w", rate, 1, subtype, format=container, compression_level=level
+        ) as output,
+    ):
         for start in range(0, len(sound), RATE):
             output.write(sound[start : start + RATE])
     return path

@@ -44,7 +44,9 @@ def _responses(folder: Path) -> list[np.ndarray]:
     return found
 
 
-def simulate(speech: Path, out: Path, conditions: Conditions, seed: int, microphones: Path | None) -> int:
+def simulate(
+    speech: Path, out: Path, conditions: Conditions, seed: int, microphones: Path | None
+) -> int:
     """A speaker is a subfolder of `speech`, or a file that lies directly in it."""
     entries = list_files(speech, skip=out)
     with claimed(out, [speech]):
@@ -53,9 +55,13 @@ def simulate(speech: Path, out: Path, conditions: Conditions, seed: int, microph
         reader, pieces = Reader(str(folder_of(speech)), entries), defaultdict(list)
         for samples in reader:
             first = path_of(reader.keys[-1]).partition("/")
-            pieces[first[0] if first[1] else Path(first[0]).stem].append(samples[: max(MOST_SAMPLES // len(entries), RATE)])
+            pieces[first[0] if first[1] else Path(first[0]).stem].append(
+                samples[: max(MOST_SAMPLES // len(entries), RATE)]
+            )
         require_usable(reader.rows, str(speech))
         speakers = {name: partial(_excerpt, found) for name, found in pieces.items()}
         with staged(out, *OUTPUTS) as stage:
             write_inventory(stage / "recordings.csv", complete(reader.rows))
-            return write_corpus(stage, speakers, conditions, seed, _responses(microphones) if microphones else ())
+            return write_corpus(
+                stage, speakers, conditions, seed, _responses(microphones) if microphones else ()
+            )

@@ -53,13 +53,17 @@ def _syllable(rng: np.random.Generator, voice: Voice, vowel_number: int) -> np.n
     length = int(RATE * rng.uniform(0.09, 0.24))
     pitch = voice.pitch * np.geomspace(*np.exp(rng.normal(0, 0.14, 2)), length)
     buzz = -np.diff((np.cumsum(pitch / RATE) % 1) ** 3, prepend=0)
-    source = signal.lfilter([1], [1, -voice.softness], buzz + voice.breath * rng.standard_normal(length))
+    source = signal.lfilter(
+        [1], [1, -voice.softness], buzz + voice.breath * rng.standard_normal(length)
+    )
     formants = voice.formants[vowel_number] * rng.normal(1, 0.07, 4)
     formants = np.append(formants, formants[-1] + np.array([1000, 2000]))
     vowel = _resonate(source, formants, 70 + 0.07 * formants)
     vowel *= np.hanning(length) ** 0.5 / vowel.std() * rng.uniform(0.4, 1)
     length = int(RATE * rng.uniform(0.02, 0.1))
-    hiss = _resonate(rng.standard_normal(length), rng.uniform(2500, 6500, 1), rng.uniform(1500, 4000, 1))
+    hiss = _resonate(
+        rng.standard_normal(length), rng.uniform(2500, 6500, 1), rng.uniform(1500, 4000, 1)
+    )
     return np.concatenate([hiss * np.hanning(length) / hiss.std() * rng.uniform(0.02, 0.25), vowel])
 
 

@@ -30,7 +30,11 @@ def apply_own_feature(source: dict[str, Any], file: str, function: str) -> Bundl
     vectors: list[np.ndarray] = []
     for samples in reader:
         vector = np.asarray(feature(samples[:].copy(), RATE), np.float32)
-        if vector.ndim != 1 or not np.isfinite(vector).all() or len(vector) != len([*vectors[:1], vector][0]):
+        if (
+            vector.ndim != 1
+            or not np.isfinite(vector).all()
+            or len(vector) != len([*vectors[:1], vector][0])
+        ):
             raise EarmarkError(
                 f"{function} must give finite vectors of one length, "
                 f"but did not for {path_of(reader.keys[-1])!r}."

@@ -12,7 +12,9 @@ from earmark.files.bundle import Bundle, Shards, load, unpack
 from earmark.models import gmm
 
 
-def train_ubm(shards: Sequence[Path], frames: int, seed: int, threads: int, **options: Any) -> Bundle:
+def train_ubm(
+    shards: Sequence[Path], frames: int, seed: int, threads: int, **options: Any
+) -> Bundle:
     sample = Shards(shards).sample_frames(frames, seed)
     centre = sample.mean(axis=0, dtype=float).astype(np.float32)
     scale = (sample.std(axis=0, dtype=float) + 1e-6).astype(np.float32)

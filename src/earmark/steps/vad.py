@@ -10,7 +10,9 @@ from earmark.frontend.frames import framing
 from earmark.frontend.vad import speech_mask
 
 
-def detect_speech(source: dict[str, Any], window_ms: float, overlap: float, range_db: float) -> Bundle:
+def detect_speech(
+    source: dict[str, Any], window_ms: float, overlap: float, range_db: float
+) -> Bundle:
     reader, (window, hop) = Reader(**source), framing(window_ms, overlap)
     masks = [speech_mask(samples, window, hop, range_db) for samples in reader]
     return reader.bundle() | pack(masks)

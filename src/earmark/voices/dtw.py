@@ -31,7 +31,8 @@ class Warper:
     def _packs(
         self, queries: Sequence[np.ndarray], others: Sequence[np.ndarray], shift: int | None
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Rows, columns and their distances. With `shift`, only where row + shift < column matters."""
+        """Rows, columns and their distances. With `shift`, only where row + shift < column
+        matters."""
         points = np.ascontiguousarray(np.concatenate(queries), float)
         edges = np.cumsum([0, *map(len, queries)])
 
@@ -43,14 +44,27 @@ class Warper:
             for lane, one in enumerate(members):
                 pack[:, : len(one), lane] = one.T
             band = -1 if self.band is None else min(self.band, 2**40)
-            sums = warp_pack(points, edges[start : stop + 1], pack.reshape(len(pack), -1), lengths, self.squared, band)
+            sums = warp_pack(
+                points,
+                edges[start : stop + 1],
+                pack.reshape(len(pack), -1),
+                lengths,
+                self.squared,
+                band,
+            )
             sums = sums[:, : len(members)]
-            return np.arange(start, stop)[:, None], first + np.arange(len(members)), np.sqrt(sums) if self.squared else sums
+            return (
+                np.arange(start, stop)[:, None],
+                first + np.arange(len(members)),
+                np.sqrt(sums) if self.squared else sums,
+            )
 
         tasks = []
         for first in reversed(range(0, len(others), LANES)):
             count = len(queries) if shift is None else min(first + LANES - shift - 1, len(queries))
-            tasks += [(first, start, min(start + QUERIES, count)) for start in range(0, count, QUERIES)]
+            tasks += [
+                (first, start, min(start + QUERIES, count)) for start in range(0, count, QUERIES)
+            ]
         with ThreadPoolExecutor(self.threads) as pool:
             yield from pool.map(warp, tasks)
 
@@ -61,12 +75,18 @@ class Warper:
             found[rows, columns] = values
         return found
 
-    def first_rows(self, series: Sequence[np.ndarray], count: int, order: np.ndarray | None = None) -> np.ndarray:
-        """The first `count` rows of SciPy's condensed form. `order` gives each series' place in it."""
+    def first_rows(
+        self, series: Sequence[np.ndarray], count: int, order: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The first `count` rows of SciPy's condensed form. `order` gives each series' place in
+        it."""
         total, order = len(series), np.arange(len(series)) if order is None else order
         found = np.empty(count * (2 * total - count - 1) // 2)
         for rows, columns, values in self._packs(series[:count], series, 0):
-            low, high = np.minimum(order[rows], order[columns]), np.maximum(order[rows], order[columns])
+            low, high = (
+                np.minimum(order[rows], order[columns]),
+                np.maximum(order[rows], order[columns]),
+            )
             wanted = rows < columns
             found[(low * (2 * total - low - 3) // 2 + high - 1)[wanted]] = values[wanted]
         return found
@@ -74,7 +94,11 @@ class Warper:
     def all_pairs(self, series: Sequence[np.ndarray]) -> np.ndarray:
         """SciPy's condensed form."""
         order = np.argsort([len(one) for one in series], kind="stable")
-        return self.first_rows([series[i] for i in order], len(series), order) if len(order) else np.zeros(0)
+        return (
+            self.first_rows([series[i] for i in order], len(series), order)
+            if len(order)
+            else np.zeros(0)
+        )
 
 
 def dtw_distances(

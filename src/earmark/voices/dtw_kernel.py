@@ -16,7 +16,9 @@ STEP = u(LANES)
 
 
 @_compiled
-def _costs(point: np.ndarray, pack: np.ndarray, start: int, stop: int, squared: bool, cost: np.ndarray) -> None:
+def _costs(
+    point: np.ndarray, pack: np.ndarray, start: int, stop: int, squared: bool, cost: np.ndarray
+) -> None:
     """The local costs of one time step against the pack's cells from `start` to `stop`."""
     cells, whole = range(u(start), u(stop)), len(point) - len(point) % 4
     for k in cells:
@@ -43,16 +45,27 @@ def _advance(above: np.ndarray, row: np.ndarray, cost: np.ndarray, start: int, s
 
 
 @_compiled
-def _advance_one_channel(above: np.ndarray, row: np.ndarray, value: float, pack: np.ndarray, squared: bool) -> None:
+def _advance_one_channel(
+    above: np.ndarray, row: np.ndarray, value: float, pack: np.ndarray, squared: bool
+) -> None:
     """`_costs` and `_advance` in one pass."""
     for k in range(u(len(pack))):
         gap = pack[k] - value
-        row[k + STEP] = (gap * gap if squared else abs(gap)) + min(min(above[k], above[k + STEP]), row[k])
+        row[k + STEP] = (gap * gap if squared else abs(gap)) + min(
+            min(above[k], above[k + STEP]), row[k]
+        )
 
 
 @_compiled
 def _advance_in_band(
-    above: np.ndarray, row: np.ndarray, cost: np.ndarray, point: np.ndarray, pack: np.ndarray, low: np.ndarray, high: np.ndarray, squared: bool
+    above: np.ndarray,
+    row: np.ndarray,
+    cost: np.ndarray,
+    point: np.ndarray,
+    pack: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    squared: bool,
 ) -> None:
     """Each lane may use its steps from `low` up to, but not including, `high`."""
     start, stop = low.min() * LANES, high.max() * LANES
@@ -66,7 +79,12 @@ def _advance_in_band(
 
 @_compiled
 def warp_pack(
-    points: np.ndarray, edges: np.ndarray, pack: np.ndarray, lengths: np.ndarray, squared: bool, band: int
+    points: np.ndarray,
+    edges: np.ndarray,
+    pack: np.ndarray,
+    lengths: np.ndarray,
+    squared: bool,
+    band: int,
 ) -> np.ndarray:
     """Summed costs, shape (series, LANES), of each series `points[edges[i] : edges[i + 1]]`.
 

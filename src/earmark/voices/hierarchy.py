@@ -24,7 +24,9 @@ def link(distances: np.ndarray, method: str) -> np.ndarray:
 def cut(tree: np.ndarray, groups: int) -> np.ndarray:
     """Exactly `groups` groups, whatever ties or inversions the heights have; largest first."""
     if groups > len(tree) + 1:
-        raise EarmarkError(f"{groups} groups were asked for, but there are only {len(tree) + 1} voices.")
+        raise EarmarkError(
+            f"{groups} groups were asked for, but there are only {len(tree) + 1} voices."
+        )
     ranked = tree.copy()
     ranked[:, 2] = np.arange(len(tree))
     return by_size(hierarchy.fcluster(ranked, len(tree) - groups + 0.5, "distance"))

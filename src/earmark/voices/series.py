@@ -24,7 +24,9 @@ def resample(series: np.ndarray, steps: int) -> np.ndarray:
     if len(series) >= 2 * steps:
         return np.array([part.mean(axis=0) for part in np.array_split(series, steps)])
     at = np.linspace(0, len(series) - 1, steps)
-    return np.stack([np.interp(at, np.arange(len(series)), channel) for channel in series.T], axis=1)
+    return np.stack(
+        [np.interp(at, np.arange(len(series)), channel) for channel in series.T], axis=1
+    )
 
 
 def common_steps(series: Sequence[np.ndarray]) -> int:

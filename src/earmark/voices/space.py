@@ -21,7 +21,9 @@ def lockstep(rows: np.ndarray, columns: np.ndarray, name: str) -> np.ndarray:
     """Between all rows of two tables."""
     if name == SUPERVECTOR:  # unit vectors, and long ones
         return np.sqrt(np.maximum(2 - 2 * rows @ columns.T, 0))
-    name = {"manhattan": "cityblock", "minkowski1": "cityblock", "minkowski2": "euclidean"}.get(name, name)
+    name = {"manhattan": "cityblock", "minkowski1": "cityblock", "minkowski2": "euclidean"}.get(
+        name, name
+    )
     if not name.startswith("minkowski"):
         return cdist(rows, columns, name)
     power = int(name.removeprefix("minkowski"))
@@ -30,7 +32,8 @@ def lockstep(rows: np.ndarray, columns: np.ndarray, name: str) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Space:
-    """Lockstep distances compare series resampled to `steps`. A supervector is a series of one step."""
+    """Lockstep distances compare series resampled to `steps`. A supervector is a series of one
+    step."""
 
     distance: str
     band: int | None
@@ -40,7 +43,9 @@ class Space:
 
     def __post_init__(self) -> None:
         if self.distance not in (*WARPED, *LOCKSTEP, SUPERVECTOR):
-            raise EarmarkError(f"{self.distance!r} is no distance; choose from {', '.join(WARPED + LOCKSTEP)}.")
+            raise EarmarkError(
+                f"{self.distance!r} is no distance; choose from {', '.join(WARPED + LOCKSTEP)}."
+            )
 
     def _prepared(self, series: Series) -> Series:
         is_wanted = self.z_normalise and self.distance != SUPERVECTOR
@@ -49,7 +54,9 @@ class Space:
     def _table(self, series: Series) -> np.ndarray:
         if self.distance == SUPERVECTOR:
             return np.concatenate(series, dtype=np.float32)
-        return np.array([resample(one, self.steps).ravel() for one in self._prepared(series)], float)
+        return np.array(
+            [resample(one, self.steps).ravel() for one in self._prepared(series)], float
+        )
 
     def _scaled(self, costs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """With `per_step`, the root of the mean cost: a sum acts as a squared distance."""
@@ -64,7 +71,9 @@ class Space:
         warper = Warper(self.distance == "dtw-squared", self.band, threads)
         lengths = np.array([len(one) for one in series])
         sums = np.concatenate([np.zeros(0), *(lengths[i] + lengths[i + 1 :] for i in range(count))])
-        return self._scaled(warper.first_rows(self._prepared(series), count), sums) if count else sums
+        return (
+            self._scaled(warper.first_rows(self._prepared(series), count), sums) if count else sums
+        )
 
     def condensed(self, series: Series) -> np.ndarray:
         """Between all pairs, in SciPy's form."""
@@ -73,7 +82,12 @@ class Space:
         table = self._table(series)
         if self.distance == SUPERVECTOR:
             return squareform(lockstep(table, table, self.distance), checks=False).astype(float)
-        return np.concatenate([lockstep(table[i : i + 1], table[i + 1 :], self.distance)[0] for i in range(len(table))])
+        return np.concatenate(
+            [
+                lockstep(table[i : i + 1], table[i + 1 :], self.distance)[0]
+                for i in range(len(table))
+            ]
+        )
 
     def between(self, new: Series, known: Series, threads: int = 1) -> np.ndarray:
         """Shape (new, known)."""
@@ -84,12 +98,3 @@ class Space:
         warper = Warper(self.distance == "dtw-squared", self.band, threads)
         costs = warper.between(self._prepared(new), self._prepared(known))
         return self._scaled(costs, np.add.outer([len(x) for x in new], [len(x) for x in known]))
-
-
-def row_cells(lengths: np.ndarray, band: int | None) -> np.ndarray:
-    """The DTW cells between each series and all later ones. `lengths` are ascending."""
-    lengths = lengths.astype(float)
-    later = lengths.sum() - lengths.cumsum()
-    if band is not None:
-        later = np.minimum(later, later + (2 * band + 1 - lengths) * np.arange(len(lengths))[::-1])
-    return lengths * later

@@ -98,7 +98,10 @@ class Bridge:
     def job(self, result: str = "") -> Callable[[Wildcards], SimpleNamespace]:
         """The script's parameter. Snakemake need not track it: the step's key does."""
         return lambda wildcards: SimpleNamespace(
-            step=vars(self.step(wildcards, result)), out=self.out, package=str(PACKAGE), prefix=sys.prefix
+            step=vars(self.step(wildcards, result)),
+            out=self.out,
+            package=str(PACKAGE),
+            prefix=sys.prefix,
         )
 
     def threads(self, result: str = "") -> Callable[[Wildcards], int]:

@@ -37,7 +37,9 @@ def _module(name: str) -> tuple[str, frozenset[str]]:
         if package.startswith("earmark"):
             imported |= {f"{package}.{member}" for member in re.findall(r"\w+", names)}
     data = sorted([*path.parent.glob("templates/*"), *path.parent.glob(f"{path.stem}.json")])
-    return digest([source, [file.read_text(encoding="utf-8") for file in data]]), frozenset(imported)
+    return digest([source, [file.read_text(encoding="utf-8") for file in data]]), frozenset(
+        imported
+    )
 
 
 @cache

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from earmark.errors import EarmarkError
-from earmark.files.atomic import SCRATCH, move
+from earmark.files.atomic import SCRATCH, move, staged
 
 MARKER = ".earmark"
 HARMLESS = {".gitkeep", ".DS_Store", "Thumbs.db", "desktop.ini", ".snakemake", "lost+found"}
@@ -34,7 +34,9 @@ def check_usable(out: Path, inputs: Iterable[Path] = ()) -> None:
         if any(path.is_relative_to(out.resolve() / name) for name in ("work", OUTDATED)) or (
             path == out.resolve()
         ):
-            raise EarmarkError(f"The input {path} lies where the output goes. Choose another output folder.")
+            raise EarmarkError(
+                f"The input {path} lies where the output goes. Choose another output folder."
+            )
 
 
 @contextmanager
@@ -76,6 +78,16 @@ def drop_retired(out: Path, names: Iterable[str]) -> None:
     for folder, _, _ in os.walk(out / OUTDATED, topdown=False):
         with suppress(OSError):
             Path(folder).rmdir()
+
+
+@contextmanager
+def replacing(out: Path, inputs: Iterable[Path], *names: str) -> Iterator[Path]:
+    """For a command without a workflow: hold `out`, and stage its results over any earlier ones."""
+    with claimed(out, inputs):
+        retire(out, names)
+        with staged(out, *names) as stage:
+            yield stage
+        drop_retired(out, names)
 
 
 def clean(out: Path) -> int:

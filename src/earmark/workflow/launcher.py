@@ -72,7 +72,9 @@ def launch(
         return f"Nothing to be done.\n{run.succeed()}"
 
     previous = ["", *extra]
-    arguments = [str(Path(a).absolute()) if previous[i] in TAKES_A_PATH else a for i, a in enumerate(extra)]
+    arguments = [
+        str(Path(a).absolute()) if previous[i] in TAKES_A_PATH else a for i, a in enumerate(extra)
+    ]
     arguments += ["--profile", _profile(profile)] if profile else []
     if cores and not {"--cores", "-c"} & set(extra):
         arguments += ["--cores", str(cores)]

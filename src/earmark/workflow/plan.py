@@ -37,12 +37,16 @@ class Plan:
         """
         module, _, rule = f"earmark.steps.{function}".partition(":")
         inputs, settings = inputs or {}, settings or {}
-        paths = {name: deep_map(lambda step: step.outputs[0], steps) for name, steps in inputs.items()}
+        paths = {
+            name: deep_map(lambda step: step.outputs[0], steps) for name, steps in inputs.items()
+        }
         if megabytes is None:
             megabytes = max((_total(steps) for steps in inputs.values()), default=0)
         key = digest([function, code_digest(module), paths, settings, identity])
         arguments = {**settings, **(aside or {})}
-        step = Step(rule, key, f"{module}:{rule}", paths, arguments, list(results), threads, megabytes)
+        step = Step(
+            rule, key, f"{module}:{rule}", paths, arguments, list(results), threads, megabytes
+        )
         return self.steps.setdefault(key, step)
 
     def result(self, rule: str) -> Step | None:

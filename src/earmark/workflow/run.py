@@ -83,7 +83,9 @@ class Run(ExitStack):
             self._retire(names)
             raise
         folder.drop_retired(self.out, names)
-        texts = [(self.out / name).read_text("utf-8") for name in names if name.endswith("summary.txt")]
+        texts = [
+            (self.out / name).read_text("utf-8") for name in names if name.endswith("summary.txt")
+        ]
         return "".join(texts) + f"Results are in {self.out}"
 
     def fail(self) -> tuple[int, str] | None:

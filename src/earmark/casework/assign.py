@@ -1,0 +1,62 @@
+"""Place new recordings, or new voices, with a saved model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from earmark import commands
+from earmark.casework import store
+from earmark.casework.intake import inventory_name, take_in
+from earmark.config.model import Config
+from earmark.errors import EarmarkError
+from earmark.files.clusters import cluster_rows
+from earmark.files.inventory import write_inventory
+from earmark.files.tables import write_table
+from earmark.report.record import count_line
+from earmark.workflow.folder import replacing
+
+Rows = list[dict[str, Any]]
+
+
+def _phones(
+    model: dict[str, Any], inputs: Sequence[str], config: Config, cores: int
+) -> tuple[Rows, Rows]:
+    from earmark.channel.scorer import KnownPhones
+    from earmark.channel.spectra import measure, stack
+
+    if len(inputs) > 1:
+        raise EarmarkError("A devices model takes one folder of recordings, or one recording.")
+    source = Path(commands.audio_input(inputs[0])["audio"])
+    found = take_in(source, Path(config.out), measure, cores, **config.segments.model_dump())
+    clusters, confidence = KnownPhones.restored(model).assign(stack(found.features))
+    return cluster_rows(found.keys, found.spans, clusters, confidence), found.files
+
+
+def _voices(
+    model: dict[str, Any], inputs: Sequence[str], config: Config, cores: int
+) -> tuple[Rows, Rows]:
+    from earmark.casework.voiceprints import read_voiceprints
+    from earmark.voices.model import VoiceModel
+
+    saved = VoiceModel.restored(model)
+    new, files = read_voiceprints(saved, inputs, config, cores)
+    return saved.classify(new, cores), files
+
+
+def assign(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
+    out = Path(config.out)
+    inventory = inventory_name(out, "assign")
+    with replacing(out, [model, *map(Path, inputs)], "assigned.csv", inventory) as stage:
+        kind, content = store.read_model(model, store.DEVICES, store.VOICES)
+        rows, files = (_phones if kind == store.DEVICES else _voices)(
+            content, inputs, config, cores
+        )
+        write_table(stage / "assigned.csv", list(rows[0]), rows)
+        write_inventory(stage / inventory, files)
+    unknown = sum(row["cluster"] == "" for row in rows)
+    return (
+        f"{count_line(files)}\n{len(rows) - unknown} placed, "
+        f"{unknown} in none of the known clusters.\nResults are in {out / 'assigned.csv'}"
+    )

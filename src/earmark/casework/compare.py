@@ -1,0 +1,91 @@
+"""Score each questioned recording against each reference recording."""
+
+from __future__ import annotations
+
+import csv
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+
+from earmark.casework import store
+from earmark.casework.intake import inventory_name, take_in
+from earmark.casework.ratios import Ratios
+from earmark.channel.method import is_thin
+from earmark.channel.scorer import Scorer, restored_scorer
+from earmark.channel.spectra import measure, stack
+from earmark.errors import EarmarkError
+from earmark.files.inventory import COLUMNS
+from earmark.files.tables import guard, write_table
+from earmark.workflow.folder import replacing
+
+MOST_PAIRS = 25_000_000
+THIN, SHORT, SAME = (
+    "too short or faint for a ratio",
+    "shorter than the calibration's recordings",
+    "the same file",
+)
+
+
+def compare(
+    questioned: Path, reference: Path, out: Path, calibration: Path | None, cores: int
+) -> str:
+    inventory = inventory_name(out, "compare")
+    with replacing(out, [questioned, reference], "comparisons.csv", inventory) as stage:
+        stored = store.read_model(calibration, store.CALIBRATION)[1] if calibration else {}
+        scorer = restored_scorer(stored) if stored else Scorer.untrained()
+        ratios = Ratios(**stored["ratios"]) if stored else None
+        asked, known = sides = [
+            take_in(source, out, measure, cores) for source in (questioned, reference)
+        ]
+        if (pairs := len(asked.keys) * len(known.keys)) > MOST_PAIRS:
+            raise EarmarkError(
+                f"{pairs:,} pairs are more than the limit of {MOST_PAIRS:,}. "
+                "Compare fewer at a time."
+            )
+        measures = [stack(side.features) for side in sides]
+        points, thin = [scorer.project(m.spectra) for m in measures], [is_thin(m) for m in measures]
+        short = [m.seconds < stored.get("shortest", 0) / 2 for m in measures]
+        names, hashes = list(map(guard, known.paths)), np.array([key[:64] for key in known.keys])
+        with (stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["questioned", "reference", "score", "log10_lr", "note"])
+            for row, scores in enumerate(scorer.pair_scores(*points)):
+                is_thin_pair = thin[0][row] | thin[1]
+                notes = np.select(
+                    [is_thin_pair, hashes == asked.keys[row][:64], short[0][row] | short[1]],
+                    [THIN, SAME, SHORT],
+                    "",
+                )
+                logs = (
+                    ratios.log10(scores).round(3).astype(object)
+                    if ratios
+                    else np.full(len(names), "", object)
+                )
+                logs[is_thin_pair] = ""
+                writer.writerows(
+                    zip(
+                        repeat(guard(asked.paths[row])),
+                        names,
+                        scores.round(3).tolist(),
+                        logs,
+                        notes.tolist(),
+                    )
+                )
+        files = [
+            row | {"side": name}
+            for name, side in zip(("questioned", "reference"), sides, strict=True)
+            for row in side.files
+        ]
+        write_table(stage / inventory, [*COLUMNS, "side"], files)
+    skipped = sum(row["status"] == "skipped" for row in files)
+    meaning = (
+        f"log10_lr is bounded to {ratios.lowest:.2f} to {ratios.highest:.2f}, "
+        "all that the calibration supports."
+        if ratios
+        else "Without a calibration, scores only rank pairs: they are no likelihood ratios."
+    )
+    return (
+        f"{pairs} pair(s) scored; {skipped} file(s) skipped.\n{meaning}\n"
+        f"Results are in {out / 'comparisons.csv'}"
+    )

@@ -1,0 +1,57 @@
+"""Read recordings for a command that runs no workflow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from earmark.audio.recordings import Reader
+from earmark.audio.samples import Samples
+from earmark.files.inventory import complete, path_of, require_usable
+from earmark.files.listing import folder_of, list_files
+from earmark.workflow.folder import CURRENT
+
+T = TypeVar("T")
+
+
+@dataclass
+class Intake(Generic[T]):
+    """`keys`, `spans` and `features` are for each usable recording, by path; `files` for every
+    file."""
+
+    keys: list[str]
+    spans: np.ndarray
+    features: list[T]
+    files: list[dict[str, Any]]
+
+    @property
+    def paths(self) -> list[str]:
+        return list(map(path_of, self.keys))
+
+
+def take_in(
+    source: Path, out: Path, feature: Callable[[Samples], T], cores: int, **segments: Any
+) -> Intake[T]:
+    entries = list_files(source, skip=out)
+    share = max(-(-len(entries) // cores), 1)
+    parts = [entries[start : start + share] for start in range(0, len(entries), share)]
+    readers = [Reader(str(folder_of(source)), part, **segments) for part in parts]
+    with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
+        features = [
+            x for found in pool.map(lambda one: list(map(feature, one)), readers) for x in found
+        ]
+    files = complete(row for reader in readers for row in reader.rows)
+    require_usable(files, str(source))
+    spans = np.array([span for reader in readers for span in reader.spans])
+    return Intake([key for reader in readers for key in reader.keys], spans, features, files)
+
+
+def inventory_name(out: Path, command: str) -> str:
+    """`recordings.csv`, unless a workflow run in the same folder has its own."""
+    return f"{command}-recordings.csv" if (out / CURRENT).exists() else "recordings.csv"

@@ -1,0 +1,71 @@
+"""Saved models and calibrations: `model.json` beside `arrays.npz`, with no pickle in either."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.errors import EarmarkError
+from earmark.version import __version__
+
+FORMAT = 1
+DEVICES, VOICES, CALIBRATION = "devices model", "voices model", "calibration"
+USUAL_PLACES = {
+    DEVICES: ("devices/model", "model"),
+    VOICES: ("voices/model", "model"),
+    CALIBRATION: ("calibration",),
+}
+
+
+def _checksum(kind: str, values: dict[str, Any], arrays: bytes) -> str:
+    return hashlib.sha256(json.dumps([kind, values], sort_keys=True).encode() + arrays).hexdigest()
+
+
+def write_model(folder: Path, kind: str, content: dict[str, Any]) -> None:
+    arrays: dict[str, Any] = {name: x for name, x in content.items() if isinstance(x, np.ndarray)}
+    values = json.loads(json.dumps({name: x for name, x in content.items() if name not in arrays}))
+    folder.mkdir(exist_ok=True)
+    np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
+    head = {"format_version": FORMAT, "kind": kind, "written_by": f"earmark {__version__}"}
+    head["sha256"] = _checksum(kind, values, (folder / "arrays.npz").read_bytes())
+    (folder / "model.json").write_text(
+        json.dumps(head | {"values": values}, indent=1) + "\n", "utf-8"
+    )
+
+
+def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
+    """The kind and content of the model in `given`, or in its usual place under an output
+    folder."""
+    places = dict.fromkeys(
+        [given, *(given / place for kind in kinds for place in USUAL_PLACES[kind])]
+    )
+    found = [place for place in places if (place / "model.json").is_file()]
+    if len(found) != 1:
+        problem = f"both {found[0]} and {found[1]}: name one" if found else "no model.json"
+        raise EarmarkError(f"Expected a {' or '.join(kinds)} in {given}, but it holds {problem}.")
+    folder = found[0]
+    try:
+        head = json.loads((folder / "model.json").read_bytes())
+        version, kind, values = head["format_version"], head["kind"], head["values"]
+        is_newer = version > FORMAT
+        arrays = b"" if is_newer else (folder / "arrays.npz").read_bytes()
+        is_whole = version >= 1 and head["sha256"] == _checksum(kind, values, arrays)
+    except (OSError, ValueError, KeyError, TypeError):
+        is_newer = is_whole = False
+    if is_newer:
+        raise EarmarkError(
+            f"{folder} has format version {version}, from a newer Earmark; "
+            f"this one reads up to version {FORMAT}. Upgrade Earmark."
+        )
+    if not is_whole:
+        raise EarmarkError(
+            f"{folder} is damaged: a file is missing, or was changed after it was saved."
+        )
+    if kind not in kinds:
+        raise EarmarkError(f"{folder} is a {kind}, but this command needs a {' or '.join(kinds)}.")
+    with np.load(folder / "arrays.npz", allow_pickle=False) as file:
+        return kind, values | dict(file)

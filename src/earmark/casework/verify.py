@@ -1,0 +1,39 @@
+"""Check a set of voiceprints against a saved grouping."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from earmark.casework import store
+from earmark.casework.intake import inventory_name
+from earmark.casework.voiceprints import read_voiceprints
+from earmark.config.model import Config
+from earmark.errors import some
+from earmark.files.inventory import write_inventory
+from earmark.files.tables import write_table
+from earmark.voices.integrity import COLUMNS, differences
+from earmark.voices.model import VoiceModel
+from earmark.workflow.folder import replacing
+
+
+def verify(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
+    out = Path(config.out)
+    inventory = inventory_name(out, "verify")
+    with replacing(out, [model, *map(Path, inputs)], "verify.csv", inventory) as stage:
+        saved = VoiceModel.restored(store.read_model(model, store.VOICES)[1])
+        new, files = read_voiceprints(saved, inputs, config, cores)
+        rows = list(differences(saved, new, cores))
+        write_table(stage / "verify.csv", COLUMNS, rows)
+        write_inventory(stage / inventory, files)
+    kinds = dict.fromkeys(row["finding"] for row in rows)
+    lines = [
+        f"{kind}: {some([row['id'] for row in rows if row['finding'] == kind], 10)}"
+        for kind in kinds
+    ]
+    verdict = (
+        "The input differs from the saved set."
+        if rows
+        else f"All {len(new.ids)} voiceprints are as they were saved."
+    )
+    return "\n".join([verdict, *lines, f"Results are in {out / 'verify.csv'}"])

@@ -1,0 +1,59 @@
+"""What it takes to repeat a run."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from earmark.version import __version__
+
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "soundfile",
+    "av",
+    "soxr",
+    "scikit-learn",
+    "numba",
+    "torch",
+    "snakemake",
+)
+Files = Sequence[Mapping[str, Any]]
+
+
+def count_line(files: Files) -> str:
+    used, copies = (
+        sum(row["status"] == "used" for row in files),
+        sum(bool(row.get("copy_of")) for row in files),
+    )
+    return (
+        f"{len(files)} file(s): {used} used{f' ({copies} of them copies)' * bool(copies)}, "
+        f"{len(files) - used} skipped."
+    )
+
+
+def write_record(
+    path: Path, provenance: Mapping[str, Any], files: Files, scores: Mapping[str, float]
+) -> dict[str, Any]:
+    """`inputs_sha256` is the hash of the files' own hashes, sorted, one to a line."""
+    versions = {"earmark": __version__, "python": platform.python_version()}
+    for name in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    hashes = "".join(sorted(f"{row['sha256']}\n" for row in files if row["sha256"]))
+    record = {
+        "command": provenance["command"],
+        "seed": provenance["config"]["seed"],
+        "inputs_sha256": hashlib.sha256(hashes.encode()).hexdigest(),
+        "scores": scores,
+        "versions": versions,
+        "config": provenance["config"],
+    }
+    path.write_text(json.dumps(record, indent=1) + "\n", "utf-8")
+    return record

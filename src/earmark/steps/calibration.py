@@ -1,0 +1,93 @@
+"""A calibration: a scorer, its map to likelihood ratios, and how well they did on held-out
+phones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.casework import validation
+from earmark.casework.store import CALIBRATION, write_model
+from earmark.channel.cepstra import cepstra, live_band
+from earmark.channel.method import Corpus
+from earmark.channel.scorer import Scorer
+from earmark.errors import EarmarkError
+from earmark.files.inventory import path_of
+from earmark.files.tables import write_table
+from earmark.report.calibration import draw_det, draw_tippett
+from earmark.steps.spectra import read_measures
+
+LEAST_DEVICES = 4
+
+
+def calibrate(folder: Path, spectra: Sequence[Path], labels: dict[str, Any], seed: int) -> None:
+    (keys, measures), columns, out = (
+        read_measures(spectra),
+        labels["columns"],
+        folder / "calibration",
+    )
+    rows = np.array(
+        [row for row in Corpus(measures).rows if path_of(keys[row]) in columns["device"]], int
+    )
+    paths, measures = [path_of(keys[row]) for row in rows], measures.take(rows)
+    names, devices = np.unique([columns["device"][path] for path in paths], return_inverse=True)
+    speakers = np.unique(
+        [columns.get("speaker", {}).get(path, f"/{path}") for path in paths], return_inverse=True
+    )[1]
+    band = live_band(measures) if len(rows) else 0
+    repeats = (
+        validation.held_out_trials(measures.spectra, band, devices, speakers, seed)
+        if len(names) >= LEAST_DEVICES
+        else []
+    )
+    if not repeats:
+        raise EarmarkError(
+            f"Calibration needs at least {LEAST_DEVICES} devices with several distinct recordings "
+            f"each; the labels give {len(rows)} usable recordings of {len(names)}."
+        )
+    scores = validation.joined([half for halves in repeats for half in halves])
+    # Each half's ratios come from the other half's scores, so the cost is a held-out one too.
+    logs = validation.joined(
+        [
+            validation.Trials(validation.fit_ratios(other, len(names)).log10(one.values), one.same)
+            for halves in repeats
+            for one, other in (halves, halves[::-1])
+        ]
+    )
+    ratios = validation.fit_ratios(scores, len(names), len(repeats))
+    metrics = {
+        "eer": 100 * validation.equal_error_rate(scores),
+        "cllr": validation.cllr(logs),
+        "cllr_min": validation.least_cllr(scores),
+    }
+    metrics |= {"lowest_log10_lr": ratios.lowest, "highest_log10_lr": ratios.highest}
+    metrics = {name: round(value, 3) for name, value in metrics.items()} | {
+        "devices": len(names),
+        "recordings": len(rows),
+    }
+    scorer = Scorer.learn(cepstra(measures.spectra, band), devices, band)
+    shortest = float(np.quantile(measures.seconds, 0.05))
+    write_model(
+        out,
+        CALIBRATION,
+        vars(scorer) | {"ratios": vars(ratios), "shortest": shortest, "metrics": metrics},
+    )
+    write_table(out / "metrics.csv", list(metrics), [metrics])
+    draw_det(out / "det.png", scores)
+    draw_tippett(out / "tippett.png", logs)
+    apart = (
+        "devices and speakers" if "speaker" in columns else "devices (the labels name no speakers)"
+    )
+    lines = [
+        f"Calibrated on {len(rows)} recordings of {len(names)} devices, "
+        f"cross-validated with {apart} kept apart:",
+        f"EER {metrics['eer']:.1f}%, Cllr {metrics['cllr']:.3f}, "
+        f"minimum Cllr {metrics['cllr_min']:.3f}.",
+        f"Ratios are bounded to between 1/{10**-ratios.lowest:.0f} and {10**ratios.highest:.0f}.",
+    ]
+    (out / "summary.txt").write_text(
+        "\n".join([*lines, *labels["notes"], ""]), "utf-8", "backslashreplace"
+    )

@@ -1,0 +1,99 @@
+"""The finding on phones: its table, model, summary and report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.casework.store import DEVICES, write_model
+from earmark.channel.method import Corpus
+from earmark.channel.scorer import KnownPhones
+from earmark.clustering.metrics import label_scores, overlap
+from earmark.files.bundle import Shards, load
+from earmark.files.clusters import cluster_rows
+from earmark.files.tables import write_table
+from earmark.report.devices import Finding, write_report
+from earmark.report.record import count_line, write_record
+from earmark.steps.inventory import Others, inventory
+from earmark.steps.spectra import read_measures
+
+
+def write_clusters(path: Path, rows: list[dict[str, Any]]) -> None:
+    write_table(
+        path, list(rows[0]), sorted(rows, key=lambda row: (row["path"], row.get("segment", 0)))
+    )
+
+
+def _summary(finding: Finding) -> str:
+    clusters, scores = finding.clusters, finding.scores
+    sizes = np.bincount(clusters[clusters >= 0]).tolist()
+    lines = ["Demo: synthetic voices through simulated phones."] * finding.is_demo
+    lines.append(count_line(finding.files))
+    how = "given" if finding.count["given"] else "estimated"
+    shown = ", ".join(map(str, sizes[:25])) + ", ..." * (len(sizes) > 25)
+    lines.append(
+        f"Devices by {finding.method}: {len(sizes)} cluster(s), count {how}; "
+        f"sizes {shown or 'none'}; {(clusters < 0).sum()} unassigned."
+    )
+    if scores:
+        lines.append(
+            f"Against {scores['labelled']} labels: ACC {scores['acc']:.1f}, "
+            f"NMI {scores['nmi']:.1f}."
+        )
+    return "\n".join(
+        [*lines, *(finding.labels or {}).get("notes", []), "Read devices/report.html.", ""]
+    )
+
+
+def report_devices(
+    folder: Path,
+    spectra: Sequence[Path],
+    channel: Path,
+    others: Others,
+    is_demo: bool,
+    labels: dict[str, Any] | None,
+    method: str,
+    clips: int,
+    root: str,
+    provenance: dict[str, Any],
+    threads: int,
+    paper: Path | None = None,
+) -> None:
+    (keys, measures), placed, out = read_measures(spectra), load(channel), folder / "devices"
+    clusters, confidence = placed["clusters"][0], placed["confidence"]
+    if paper:
+        clusters = load(paper)["clusters"][0]
+        # The paper gives no confidence: take ours, times how far the two methods agree.
+        confidence = confidence * overlap(clusters, placed["nearest"])
+    spans, files, corpus = (
+        Shards(spectra).gather("spans"),
+        inventory(spectra, others),
+        Corpus(measures),
+    )
+    rows = cluster_rows(keys, spans, clusters, confidence)
+    write_clusters(out / "clusters.csv", rows)
+    phones = KnownPhones.learn(measures.take(corpus.rows), clusters[corpus.rows])
+    write_model(out / "model", DEVICES, phones.stored())
+    known = labels["columns"]["device"] if labels else {}
+    scores = label_scores([known.get(row["path"], "") for row in rows], clusters)
+    record = write_record(out / "run.json", provenance, files, scores)
+    finding = Finding(
+        method,
+        is_demo,
+        rows,
+        spans,
+        clusters,
+        confidence,
+        measures,
+        corpus,
+        placed,
+        files,
+        labels,
+        scores,
+        record,
+    )
+    (out / "summary.txt").write_text(_summary(finding), "utf-8", "backslashreplace")
+    write_report(out / "report.html", finding, Path(root), clips, threads)
