@@ -45,6 +45,8 @@ Set = Annotated[
 Profile = Annotated[
     str | None, Option(metavar="NAME", help="local, slurm, or a Snakemake profile of your own.")
 ]
+Method = Annotated[str | None, Option(metavar="NAME", help="channel (the default), fusion3, ...")]
+Groups = Annotated[int | None, Option(metavar="N", min=1, help="Number of groups, if you know it.")]
 DryRun = Annotated[bool, Option("--dry-run", "-n", help="List the jobs, and run none.")]
 Devices = Annotated[
     int | None, Option(metavar="N", min=1, help="Number of phones, if you know it.")
@@ -90,7 +92,7 @@ def demo(
 @workflow_command
 def devices(
     context: typer.Context, audio: Audio, out: Out, devices: Devices = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="channel (the default), fusion3, ...")] = None,
+    method: Method = None,
     labels: Labels = None, cores: Cores = None, config: ConfigFile = None,
     set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
 ) -> str:  # fmt: skip
@@ -114,7 +116,7 @@ def experiment(
 @workflow_command
 def voices(
     context: typer.Context, inputs: Inputs, out: Out,
-    groups: Annotated[int | None, Option(metavar="N", min=1, help="Number of groups, if you know it.")] = None,
+    groups: Groups = None,
     labels: Labels = None, cores: Cores = None, config: ConfigFile = None,
     set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
 ) -> str:  # fmt: skip

@@ -13,7 +13,7 @@ from earmark.channel import consensus
 from earmark.channel.cepstra import cepstra, live_band
 from earmark.channel.confidence import DISTINCT, member_evidence, merger_odds, stands
 from earmark.channel.copies import originals
-from earmark.channel.metric import Cloud, Fit
+from earmark.channel.metric import Cloud, Fit, renumber
 from earmark.channel.odds import ODDS
 from earmark.channel.pairs import Judge
 from earmark.channel.search import most_agreed, resize, rounds
@@ -23,6 +23,7 @@ CHAINS = 2
 SHORTEST = 0.3  # seconds
 FAINTEST = -66  # dB full scale
 MUCH_LIKELIER = 0.7  # log-likelihood per recording
+CLEAR = -2  # log-odds of being one phone
 VOTE_ANCHORS = 800
 
 
@@ -72,6 +73,17 @@ class Corpus:
                 -1, len(self.rows)
             )
 
+    def estimate(self, groupings: np.ndarray) -> Fit:
+        """The search's answer; but one phone, unless some two clusters clearly differ.
+
+        With few clusters there is little to show what varies within a phone.
+        """
+        fit = self.cloud.fit(most_agreed(groupings))
+        major = np.flatnonzero(stands(self.judge, fit))
+        if (self.judge.odds(fit)[np.ix_(major, major)][np.triu_indices(len(major), 1)] < CLEAR).any():
+            return fit
+        return self.cloud.fit(renumber(np.where(np.isin(fit.clusters, major), major[0], fit.clusters)))
+
     def at_count(self, groupings: np.ndarray, count: int, seed: int) -> tuple[Fit, np.ndarray]:
         """Exactly `count` clusters, and other groupings to check them against."""
         cloud, rng = self.cloud, np.random.default_rng(seed)
@@ -98,7 +110,7 @@ class Corpus:
             if count:
                 fit, groupings = self.at_count(groupings, min(count, len(self.rows)), seed)
             else:
-                fit = self.cloud.fit(most_agreed(groupings))
+                fit = self.estimate(groupings)
             evidence = member_evidence(self.cloud, self.judge, fit, groupings)
         chance = expit(ODDS["member_given_count" if count else "member"](evidence))
         chance = np.minimum(chance, 0.999) * (fit.sizes > 1)[fit.clusters]
