@@ -80,9 +80,13 @@ class Corpus:
         """
         fit = self.cloud.fit(most_agreed(groupings))
         major = np.flatnonzero(stands(self.judge, fit))
-        if (self.judge.odds(fit)[np.ix_(major, major)][np.triu_indices(len(major), 1)] < CLEAR).any():
+        if (
+            self.judge.odds(fit)[np.ix_(major, major)][np.triu_indices(len(major), 1)] < CLEAR
+        ).any():
             return fit
-        return self.cloud.fit(renumber(np.where(np.isin(fit.clusters, major), major[0], fit.clusters)))
+        return self.cloud.fit(
+            renumber(np.where(np.isin(fit.clusters, major), major[0], fit.clusters))
+        )
 
     def at_count(self, groupings: np.ndarray, count: int, seed: int) -> tuple[Fit, np.ndarray]:
         """Exactly `count` clusters, and other groupings to check them against."""

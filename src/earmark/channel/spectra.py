@@ -18,6 +18,7 @@ BLOCK = 3 * RATE
 FLOOR_SHARE = (0.02, 0.27)  # of each frequency's values, from the lowest
 GATED = 1e-7  # frames with less than this share of the loud ones' power were muted
 DEPTH = 1e-8  # the least power, as a share of the mean
+DECIBELS = float(10 / np.log(10))
 ACTIVE_DB = 15
 PITCH_FRAMES = 16
 PITCH_LAGS = slice(RATE // 400, RATE // 70)
@@ -59,7 +60,7 @@ def _block(samples: np.ndarray) -> Measures:
     first, last = (int(share * count) for share in FLOOR_SHARE)
     views = ranked[:, first : last + 1], ranked[:, count // 2 :]
     return Measures(
-        np.array([np.log10(view).sum(axis=1) * (10 / view.shape[1]) for view in views]),
+        np.array([np.einsum("ij->i", np.log(view)) * (DECIBELS / view.shape[1]) for view in views]),
         np.array(len(samples) / RATE * live.mean()),
         np.array(10 * np.log10(2 * loud / WINDOW / (TAPER @ TAPER))),
         np.array(_pitch(power[order[-3 * PITCH_FRAMES :: 3]])),

@@ -167,9 +167,9 @@ def write_report(
     first: dict[str, str] = {}
     for row in table:
         original = first.setdefault(row["sha256"], row["id"])
-        notes = ["unsure"] * bool(row["fit"] <= 0 and groups.any()) + [f"duplicate of {original}"] * (
-            original != row["id"]
-        )
+        notes = ["unsure"] * bool(row["fit"] <= 0 and groups.any()) + [
+            f"duplicate of {original}"
+        ] * (original != row["id"])
         row["note"] = "; ".join(notes)
     unsure = sum(row["note"].startswith("unsure") for row in table)
     table += [

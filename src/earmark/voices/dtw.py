@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from earmark.commands import count_cores
 from earmark.errors import EarmarkError
-from earmark.voices.dtw_kernel import LANES, warp_pack
+from earmark.voices.dtw_kernel import condense, kernel
+from earmark.voices.lanes import LANES
 from earmark.voices.series import as_series
-
-QUERIES = 256  # series that one task warps against a pack
 
 
 @dataclass(frozen=True)
@@ -28,67 +29,55 @@ class Warper:
     band: int | None = None
     threads: int = 1
 
-    def _packs(
-        self, queries: Sequence[np.ndarray], others: Sequence[np.ndarray], shift: int | None
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Rows, columns and their distances. With `shift`, only where row + shift < column
-        matters."""
+    def _each_pack(
+        self,
+        queries: Sequence[np.ndarray],
+        others: Sequence[np.ndarray],
+        is_triangle: bool,
+        keep: Callable[[int, np.ndarray], None],
+    ) -> None:
+        """Call `keep` with each pack's first column and its distances, (queries, members).
+
+        In a triangle, the queries stop at the pack's last member.
+        """
         points = np.ascontiguousarray(np.concatenate(queries), float)
         edges = np.cumsum([0, *map(len, queries)])
+        band = -1 if self.band is None else min(self.band, 2**40)
 
-        def warp(task: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            first, start, stop = task
+        warp_pack = kernel(points.shape[1] == 1, self.squared, band >= 0)
+
+        def warp(first: int) -> None:
             members = others[first : first + LANES]
-            lengths = np.resize([len(one) for one in members], LANES)
-            pack = np.zeros((points.shape[1], lengths.max(), LANES))
+            lengths = np.array([len(members[lane % len(members)]) for lane in range(LANES)])
+            shape = int(lengths.max()), points.shape[1], LANES
+            pack = np.zeros(math.prod(shape) + 8)
+            pack = pack[-pack.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
             for lane, one in enumerate(members):
-                pack[:, : len(one), lane] = one.T
-            band = -1 if self.band is None else min(self.band, 2**40)
-            sums = warp_pack(
-                points,
-                edges[start : stop + 1],
-                pack.reshape(len(pack), -1),
-                lengths,
-                self.squared,
-                band,
-            )
-            sums = sums[:, : len(members)]
-            return (
-                np.arange(start, stop)[:, None],
-                first + np.arange(len(members)),
-                np.sqrt(sums) if self.squared else sums,
-            )
+                pack[: len(one), :, lane] = one
+            needed = edges[: first + len(members)] if is_triangle else edges
+            sums = warp_pack(points, needed, pack, lengths, band)[:, : len(members)]
+            keep(first, np.sqrt(sums) if self.squared else sums)
 
-        tasks = []
-        for first in reversed(range(0, len(others), LANES)):
-            count = len(queries) if shift is None else min(first + LANES - shift - 1, len(queries))
-            tasks += [
-                (first, start, min(start + QUERIES, count)) for start in range(0, count, QUERIES)
-            ]
         with ThreadPoolExecutor(self.threads) as pool:
-            yield from pool.map(warp, tasks)
+            list(pool.map(warp, reversed(range(0, len(others), LANES))))
 
     def between(self, queries: Sequence[np.ndarray], others: Sequence[np.ndarray]) -> np.ndarray:
         """Shape (queries, others). Fastest if `others` are sorted by length."""
         found = np.empty((len(queries), len(others)))
-        for rows, columns, values in self._packs(queries, others, None):
-            found[rows, columns] = values
+
+        def keep(first: int, values: np.ndarray) -> None:
+            found[:, first : first + LANES] = values
+
+        self._each_pack(queries, others, False, keep)
         return found
 
     def first_rows(
         self, series: Sequence[np.ndarray], count: int, order: np.ndarray | None = None
     ) -> np.ndarray:
-        """The first `count` rows of SciPy's condensed form. `order` gives each series' place in
-        it."""
-        total, order = len(series), np.arange(len(series)) if order is None else order
-        found = np.empty(count * (2 * total - count - 1) // 2)
-        for rows, columns, values in self._packs(series[:count], series, 0):
-            low, high = (
-                np.minimum(order[rows], order[columns]),
-                np.maximum(order[rows], order[columns]),
-            )
-            wanted = rows < columns
-            found[(low * (2 * total - low - 3) // 2 + high - 1)[wanted]] = values[wanted]
+        """The first `count` rows of SciPy's condensed form. `order` gives each series' place."""
+        order = np.arange(len(series)) if order is None else order
+        found = np.empty(count * (2 * len(series) - count - 1) // 2)
+        self._each_pack(series[:count], series, True, partial(condense, found, order))
         return found
 
     def all_pairs(self, series: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,119 +1,113 @@
-"""The compiled core of DTW: series against a pack of others, one to each vector lane.
-
-Arrays over a pack are flat, with the lane innermost: cell `step * LANES + lane`.
-"""
+"""The compiled core of DTW: series against a pack of others, one to each vector lane."""
 
 from __future__ import annotations
+
+from functools import cache
+from typing import Any
 
 import numba
 import numpy as np
 
-LANES = 32
-FAR = 1e300
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-u = np.uint64  # unsigned indices need no wrap-around check, which would stop vectorisation
-STEP = u(LANES)
+from earmark.voices.lanes import (
+    LANES,
+    absolute,
+    add,
+    fill,
+    least,
+    load,
+    multiply,
+    root,
+    store,
+    subtract,
+)
+
+FAR = 1e250
+ROWS = 3  # of the cost matrix, filled in one pass: they share loads and hide each other's latency
+_compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+_inlined = numba.njit(inline="always")
 
 
-@_compiled
-def _costs(
-    point: np.ndarray, pack: np.ndarray, start: int, stop: int, squared: bool, cost: np.ndarray
-) -> None:
-    """The local costs of one time step against the pack's cells from `start` to `stop`."""
-    cells, whole = range(u(start), u(stop)), len(point) - len(point) % 4
-    for k in cells:
-        cost[k] = 0
-    for c in range(0, whole, 4):
-        q0, q1, q2, q3 = point[c], point[c + 1], point[c + 2], point[c + 3]
-        p0, p1, p2, p3 = pack[c], pack[c + 1], pack[c + 2], pack[c + 3]
-        for k in cells:
-            cost[k] += (p0[k] - q0) ** 2 + (p1[k] - q1) ** 2 + (p2[k] - q2) ** 2 + (p3[k] - q3) ** 2
-    for c in range(whole, len(point)):
-        q0, p0 = point[c], pack[c]
-        for k in cells:
-            cost[k] += (p0[k] - q0) ** 2
-    if not squared:
-        for k in cells:
-            cost[k] = np.sqrt(cost[k])
+@_inlined
+def _add_square(total: Any, values: Any, value: float) -> Any:
+    gap = subtract(values, fill(value))
+    return add(total, multiply(gap, gap))
 
 
-@_compiled
-def _advance(above: np.ndarray, row: np.ndarray, cost: np.ndarray, start: int, stop: int) -> None:
-    """Algorithm 1's recurrence for one row. Rows begin with one step of border."""
-    for k in range(u(start), u(stop)):
-        row[k + STEP] = cost[k] + min(min(above[k], above[k + STEP]), row[k])
+@_inlined
+def _outside(row: int, column: int, low: Any, high: Any) -> Any:
+    """FAR or more in the lanes where the cell lies outside the band, and 0 in the others."""
+    lead = fill(column - row)
+    return multiply(least(least(subtract(lead, low), subtract(high, lead)), fill(0)), fill(-FAR))
 
 
-@_compiled
-def _advance_one_channel(
-    above: np.ndarray, row: np.ndarray, value: float, pack: np.ndarray, squared: bool
-) -> None:
-    """`_costs` and `_advance` in one pass."""
-    for k in range(u(len(pack))):
-        gap = pack[k] - value
-        row[k + STEP] = (gap * gap if squared else abs(gap)) + min(
-            min(above[k], above[k + STEP]), row[k]
-        )
+@cache
+def kernel(is_single: bool, squared: bool, banded: bool) -> Any:
+    """`warp_pack`, compiled for one channel or several, for one cost, and with or without a
+    band."""
 
-
-@_compiled
-def _advance_in_band(
-    above: np.ndarray,
-    row: np.ndarray,
-    cost: np.ndarray,
-    point: np.ndarray,
-    pack: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    squared: bool,
-) -> None:
-    """Each lane may use its steps from `low` up to, but not including, `high`."""
-    start, stop = low.min() * LANES, high.max() * LANES
-    _costs(point, pack, start, stop, squared, cost)
-    for lane in range(LANES):
-        cost[start + lane : low[lane] * LANES : LANES] = FAR
-        cost[high[lane] * LANES + lane : stop : LANES] = FAR
-    row[start : start + LANES] = FAR
-    _advance(above, row, cost, start, stop)
-
-
-@_compiled
-def warp_pack(
-    points: np.ndarray,
-    edges: np.ndarray,
-    pack: np.ndarray,
-    lengths: np.ndarray,
-    squared: bool,
-    band: int,
-) -> np.ndarray:
-    """Summed costs, shape (series, LANES), of each series `points[edges[i] : edges[i + 1]]`.
-
-    `pack` has shape (channels, steps * LANES). A `band` below zero means none.
-    """
-    found, cells = np.empty((len(edges) - 1, LANES)), pack.shape[1]
-    cost, rows = np.empty(cells), np.empty((2, cells + LANES + 8))
-    rows = rows.reshape(-1)[(-rows.ctypes.data % 64) // 8 :]  # aligned for wide loads
-    above, row = rows[: cells + LANES], rows[cells + LANES : 2 * (cells + LANES)]
-    low, high = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
-    for number in range(len(found)):
-        query = points[edges[number] : edges[number + 1]]
-        above[:], row[:] = FAR, FAR
-        above[:LANES] = 0
-        for step in range(len(query)):
-            if band >= 0:
+    @_compiled
+    def warp_pack(
+        points: np.ndarray, edges: np.ndarray, pack: np.ndarray, lengths: np.ndarray, band: int
+    ) -> np.ndarray:
+        """Algorithm 1's sums, (series, LANES), of each series `points[edges[i] : edges[i + 1]]`
+        against the `pack`, of shape (steps, channels, LANES)."""
+        steps, channels, _ = pack.shape
+        found, bounds = np.empty((len(edges) - 1, LANES)), np.empty((2, LANES))
+        above = np.empty((steps + 1) * LANES)
+        above = above[-np.int64(above.ctypes.data) % 64 // 8 :]  # aligned for wide loads
+        sums, others = above.ctypes.data, pack.ctypes.data
+        for number in range(len(found)):
+            first, length = edges[number], edges[number + 1] - edges[number]
+            behind, ahead = 0, steps
+            if banded:
                 for lane in range(LANES):
-                    longer = lengths[lane] - len(query)
-                    low[lane] = max(step + min(longer, 0) - band, 0)
-                    high[lane] = min(step + max(longer, 0) + band + 1, lengths[lane])
-                _advance_in_band(above, row, cost, query[step], pack, low, high, squared)
-            elif len(pack) == 1:
-                _advance_one_channel(above, row, query[step, 0], pack[0], squared)
-            else:
-                _costs(query[step], pack, 0, cells, squared, cost)
-                _advance(above, row, cost, 0, cells)
-            if step == 0:
-                above[:LANES] = FAR
-            above, row = row, above
-        for lane in range(LANES):
-            found[number, lane] = above[lengths[lane] * LANES + lane]
-    return found
+                    bounds[0, lane] = min(lengths[lane] - length, 0) - band
+                    bounds[1, lane] = max(lengths[lane] - length, 0) + band
+                behind, ahead = int(bounds[0].min()), int(bounds[1].max())
+            low, high = load(bounds.ctypes.data, 0), load(bounds.ctypes.data, 1)
+            above[:] = FAR
+            for row in range(0, length, ROWS):
+                start, count = max(row + behind, 0) if banded else 0, min(length - row, ROWS)
+                i, j, k = first + row, first + row + min(1, count - 1), first + row + count - 1
+                x, y, z = fill(points[i, 0]), fill(points[j, 0]), fill(points[k, 0])
+                corner = load(sums, start - 1) if start else fill(FAR if row else 0.0)
+                one = two = three = fill(FAR)  # the three rows' sums in the column before
+                for column in range(start, min(row + ROWS + ahead, steps)):
+                    values = load(others, column * channels)
+                    a, b, c = subtract(values, x), subtract(values, y), subtract(values, z)
+                    if is_single and not squared:
+                        a, b, c = absolute(a), absolute(b), absolute(c)
+                    else:
+                        a, b, c = multiply(a, a), multiply(b, b), multiply(c, c)
+                    if not is_single:
+                        for channel in range(1, channels):
+                            values = load(others, column * channels + channel)
+                            a = _add_square(a, values, points[i, channel])
+                            b = _add_square(b, values, points[j, channel])
+                            c = _add_square(c, values, points[k, channel])
+                        if not squared:
+                            a, b, c = root(a), root(b), root(c)
+                    if banded:
+                        a = add(a, _outside(row, column, low, high))
+                        b = add(b, _outside(row + 1, column, low, high))
+                        c = add(c, _outside(row + 2, column, low, high))
+                    top = load(sums, column)
+                    a = add(a, least(least(corner, top), one))
+                    b = add(b, least(least(one, two), a))
+                    c = add(c, least(least(two, three), b))
+                    corner, one, two, three = top, a, b, c
+                    store(sums, column, c if count == 3 else b if count == 2 else a)
+            for lane in range(LANES):
+                found[number, lane] = above[(lengths[lane] - 1) * LANES + lane]
+        return found
+
+    return warp_pack
+
+
+@_compiled
+def condense(found: np.ndarray, order: np.ndarray, first: int, values: np.ndarray) -> None:
+    """Put a pack's distances, whose columns start at `first`, in their places in `found`."""
+    for row in range(len(values)):
+        for column in range(max(first, row + 1), first + values.shape[1]):
+            low, high = min(order[row], order[column]), max(order[row], order[column])
+            found[low * (2 * len(order) - low - 3) // 2 + high - 1] = values[row, column - first]

@@ -42,8 +42,15 @@ def deep_map(function: Any, nested: Any) -> Any:
     return [deep_map(function, item) for item in nested] if is_list else function(nested)
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system, and pays a page fault to get each page again,
+    until it has seen one large block freed. Steps free small arrays by the million."""
+    bytes(30 * 2**20)
+
+
 def execute(step: Step, out: Path, threads: int) -> None:
     """Run a step. Its outputs appear only if it succeeds."""
+    _keep_freed_memory()
     module, _, name = step.function.partition(":")
     function = getattr(importlib.import_module(module), name)
     arguments = {name: deep_map(out.joinpath, paths) for name, paths in step.inputs.items()}
