@@ -26,6 +26,7 @@ from earmark.channel.method import Corpus
 from earmark.channel.pairs import Judge
 from earmark.channel.search import most_agreed
 from earmark.channel.spectra import Measures, measure, stack
+from earmark.channel.splits import try_splits
 from earmark.clustering.metrics import accuracy, contingency, matches
 from earmark.files.inventory import path_of
 from earmark.files.listing import list_files
@@ -165,7 +166,7 @@ def run_case(paths: list[Path], fitted: dict, seed: int) -> tuple[dict[str, list
             "member_given_count": given,
         }.items():
             evidence, right = (
-                member_evidence(corpus.cloud, judge, fit, others),
+                member_evidence(judge, fit, others, try_splits(corpus.cloud, judge, fit)[0]),
                 matches(truth, fit.clusters),
             )
             names = evidence if name == "member" else GIVEN_COUNT

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+from scipy.special import expit
 
-from earmark.channel.metric import Cloud, Fit, means
+from earmark.channel.metric import Fit, means
 from earmark.channel.odds import Evidence
 from earmark.channel.pairs import Judge
-from earmark.channel.splits import try_splits
+from earmark.channel.splits import SMALLEST
 from earmark.clustering.metrics import overlap
 
 MINOR = 5  # a cluster is minor beside one this many times its size
@@ -27,8 +29,8 @@ def stands(judge: Judge, fit: Fit) -> np.ndarray:
     return ~(is_minor & (judge.odds(fit) > DISTINCT)).any(axis=1)
 
 
-def member_evidence(cloud: Cloud, judge: Judge, fit: Fit, groupings: np.ndarray) -> Evidence:
-    """Each value has shape (recordings,)."""
+def member_evidence(judge: Judge, fit: Fit, groupings: np.ndarray, unity: np.ndarray) -> Evidence:
+    """Each value has shape (recordings,). `unity` is each cluster's odds from `try_splits`."""
     clusters, gaps = fit.clusters, fit.fair_distances()
     own = gaps[np.arange(len(gaps)), clusters]
     gaps[np.arange(len(gaps)), clusters] = np.inf
@@ -46,6 +48,20 @@ def member_evidence(cloud: Cloud, judge: Judge, fit: Fit, groupings: np.ndarray)
         "disagreement": np.log(1.02 - agreed),
         "cluster disagreement": np.log(1.02 - means(agreed, clusters))[clusters],
         "merger": np.logaddexp(0, merger_odds(judge, fit) + 3)[clusters],
-        "split": np.logaddexp(0, 4 - try_splits(cloud, judge, fit)[0])[clusters],
+        "split": np.logaddexp(0, 4 - unity)[clusters],
         "voices": np.log(np.sqrt(means(pitch**2, clusters)) + 0.5)[clusters],
     }
+
+
+def other_counts(
+    judge: Judge, fit: Fit, unity: np.ndarray, names: np.ndarray
+) -> list[tuple[float, list[int]]]:
+    """The likeliest mergers (two clusters) and splits (one), with their chances.
+
+    `names` are the clusters' numbers for the user; those below zero are passed over.
+    """
+    odds, real = judge.odds(fit), np.flatnonzero(names >= 0)
+    mergers = [(odds[i, j], sorted(names[[i, j]].tolist())) for i, j in combinations(real, 2)]
+    splits = [(-unity[i], [int(names[i])]) for i in real if fit.sizes[i] >= SMALLEST]
+    best = [one for kind in (mergers, splits) for one in sorted(kind, reverse=True)[:2]]
+    return [(float(expit(value)), clusters) for value, clusters in sorted(best, reverse=True)]

@@ -11,13 +11,14 @@ from threadpoolctl import threadpool_limits
 
 from earmark.channel import consensus
 from earmark.channel.cepstra import cepstra, live_band
-from earmark.channel.confidence import DISTINCT, member_evidence, merger_odds, stands
+from earmark.channel.confidence import DISTINCT, member_evidence, merger_odds, other_counts, stands
 from earmark.channel.copies import originals
 from earmark.channel.metric import Cloud, Fit, renumber
 from earmark.channel.odds import ODDS
 from earmark.channel.pairs import Judge
 from earmark.channel.search import most_agreed, resize, rounds
 from earmark.channel.spectra import Measures
+from earmark.channel.splits import try_splits
 
 CHAINS = 2
 SHORTEST = 0.3  # seconds
@@ -33,6 +34,7 @@ class Placement(NamedTuple):
     clusters: np.ndarray
     nearest: np.ndarray
     confidence: np.ndarray
+    other_counts: list[tuple[float, list[int]]]
 
 
 def is_thin(measures: Measures) -> np.ndarray:
@@ -69,9 +71,8 @@ class Corpus:
             return list(rounds(self.cloud, self.judge, anchors, CHAINS * seed + number))
 
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-            return np.array(list(zip(*pool.map(chain, range(CHAINS)), strict=True))).reshape(
-                -1, len(self.rows)
-            )
+            by_round = np.stack(list(pool.map(chain, range(CHAINS))), axis=1)
+        return by_round.reshape(-1, len(self.rows))
 
     def estimate(self, groupings: np.ndarray) -> Fit:
         """The search's answer; but one phone, unless some two clusters clearly differ.
@@ -80,9 +81,8 @@ class Corpus:
         """
         fit = self.cloud.fit(most_agreed(groupings))
         major = np.flatnonzero(stands(self.judge, fit))
-        if (
-            self.judge.odds(fit)[np.ix_(major, major)][np.triu_indices(len(major), 1)] < CLEAR
-        ).any():
+        odds = self.judge.odds(fit)[np.ix_(major, major)]
+        if (odds[np.triu_indices(len(major), 1)] < CLEAR).any():
             return fit
         return self.cloud.fit(
             renumber(np.where(np.isin(fit.clusters, major), major[0], fit.clusters))
@@ -93,9 +93,8 @@ class Corpus:
         cloud, rng = self.cloud, np.random.default_rng(seed)
         found = cloud.fit(most_agreed(groupings))
         rows = np.sort(rng.permutation(len(cloud))[: max(VOTE_ANCHORS, 5 * count)])
-        is_clear = (
-            len(found.sizes) >= count and np.median(merger_odds(self.judge, found)) < DISTINCT
-        )
+        is_near = len(found.sizes) >= 0.8 * count
+        is_clear = is_near and np.median(merger_odds(self.judge, found)) < DISTINCT
         found = resize(cloud, self.judge, found, count)
         if count > 1 and not is_clear:
             clusters, votes = consensus.vote(cloud, count, rows, rng)
@@ -109,20 +108,24 @@ class Corpus:
     def place(self, groupings: np.ndarray, count: int | None, least: float, seed: int) -> Placement:
         """Recordings whose confidence is under `least` are left unassigned."""
         if len(self.rows) < 2:
-            return Placement(*np.full((2, len(self.stand_in)), -1), np.zeros(len(self.stand_in)))
+            nowhere = np.full(len(self.stand_in), -1)
+            return Placement(nowhere, nowhere, np.zeros(len(nowhere)), [])
         with threadpool_limits(1):
             if count:
                 fit, groupings = self.at_count(groupings, min(count, len(self.rows)), seed)
             else:
                 fit = self.estimate(groupings)
-            evidence = member_evidence(self.cloud, self.judge, fit, groupings)
+            unity = try_splits(self.cloud, self.judge, fit)[0]
+            evidence = member_evidence(self.judge, fit, groupings, unity)
         chance = expit(ODDS["member_given_count" if count else "member"](evidence))
         chance = np.minimum(chance, 0.999) * (fit.sizes > 1)[fit.clusters]
         if not count:
             most = expit(-merger_odds(self.judge, fit)) * stands(self.judge, fit)
             chance = np.minimum(chance, most[fit.clusters])
         kept = (chance >= least) & (chance > 0)
-        order = np.argsort(np.argsort(-np.bincount(fit.clusters, kept), kind="stable"))
+        sizes = np.bincount(fit.clusters, kept)
+        order = np.argsort(np.argsort(-sizes, kind="stable"))
+        others = other_counts(self.judge, fit, unity, np.where(sizes, order, -1))
         nearest = np.append(order[fit.clusters], -1)[self.stand_in]
         kept, chance = (np.append(values, 0)[self.stand_in] for values in (kept, chance))
-        return Placement(np.where(kept, nearest, -1), nearest, chance)
+        return Placement(np.where(kept, nearest, -1), nearest, chance, others)

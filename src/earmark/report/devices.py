@@ -8,12 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from earmark.channel.method import Corpus, is_thin
-from earmark.channel.metric import Fit
 from earmark.channel.spectra import Measures
-from earmark.channel.splits import try_splits
 from earmark.clustering.spectral import unit_rows
 from earmark.files.bundle import evenly
 from earmark.report import pictures
@@ -46,27 +43,8 @@ class Finding:
     record: dict[str, Any]
 
 
-def _alternatives(finding: Finding, fit: Fit, names: np.ndarray) -> list[dict[str, Any]]:
-    """The likeliest mergers and splits of the clusters `names`; -1 gathers the unassigned."""
-    corpus, real = finding.corpus, np.flatnonzero(names >= 0)
-    odds, splits = corpus.judge.odds(fit), try_splits(corpus.cloud, corpus.judge, fit)[0]
-    mergers = sorted(((odds[i, j], i, j) for i in real for j in real if i < j), reverse=True)[:2]
-    found = [
-        (len(real) - 1, f"clusters {names[i] + 1} and {names[j] + 1} were one phone", value)
-        for value, i, j in mergers
-    ]
-    tested = sorted((i for i in real if fit.sizes[i] >= 8), key=splits.__getitem__)[:2]
-    found += [
-        (len(real) + 1, f"cluster {names[i] + 1} were two phones", -splits[i]) for i in tested
-    ]
-    return [
-        {"count": count, "case": case, "chance": expit(value)}
-        for count, case, value in sorted(found, key=lambda x: -x[2])
-    ]
-
-
 def _views(finding: Finding) -> tuple[dict[str, Any], np.ndarray]:
-    """The map, the matrix and the next best counts; and each recording's misfit."""
+    """The map and the matrix; and each recording's misfit."""
     corpus, clusters = finding.corpus, finding.clusters[finding.corpus.rows]
     if (clusters < 0).all():
         return {}, np.zeros(len(finding.rows))
@@ -88,7 +66,6 @@ def _views(finding: Finding) -> tuple[dict[str, Any], np.ndarray]:
             (*anchors[i].round().astype(int), name) for i, name in enumerate(names) if name >= 0
         ],
         "matrix": pictures.matrix_image(directions @ directions.T, clusters[shown]),
-        "alternatives": _alternatives(finding, fit, names),
     }
     return views, np.append(fit.misfits, np.inf)[corpus.stand_in]
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import base64
+import html
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup
 
 MOST_ROWS = 6000
 COLOURS = (
@@ -45,6 +47,12 @@ def table_rows(rows: Sequence[T], urgency: Callable[[T], float]) -> list[T]:
     ]
 
 
+def _cells(rows: Sequence[dict[str, Any]], columns: Sequence[tuple[str, str]]) -> Markup:
+    """Table rows. A template's loop takes four times as long."""
+    lines = ("<td>".join(html.escape(str(row.get(key, ""))) for key, _ in columns) for row in rows)
+    return Markup("".join(f"<tr><td>{line}</tr>\n" for line in lines))
+
+
 def render(path: Path, template: str, **values: Any) -> None:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -53,6 +61,7 @@ def render(path: Path, template: str, **values: Any) -> None:
         lstrip_blocks=True,
     )
     pages.filters |= {
+        "cells": _cells,
         "colour": colour,
         "compact": json.dumps,
         "percent": lambda share: (
