@@ -4,3 +4,20 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - av>=14
+  - charset-normalizer>=3.3
+  - jinja2>=3.1
+  - matplotlib-base>=3.9
+  - numba>=0.61
+  - numpy>=2
+  - pandas>=2.2
+  - pillow>=10
+  - pysoundfile>=0.13
+  - pywavelets>=1.6
+  - scikit-learn>=1.6
+  - scipy>=1.14
+  - soxr-python>=0.5
+  - threadpoolctl>=3.5
+  - pip
+  - pip:
+      - python_speech_features==0.6

@@ -1,6 +1,9 @@
-# Every job but auto-encoder training. Earmark itself is loaded from the launching installation.
+# Auto-encoder training. For a GPU, put pytorch-gpu in the place of pytorch-cpu.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python=3.11
+  - numpy>=2
+  - pytorch-cpu>=2.4
+  - pytorch-lightning>=2.4

@@ -91,7 +91,7 @@ def draw_case(rng: np.random.Generator, path: Path) -> tuple[Measures, np.ndarra
     """Few or many phones, of even or uneven use, with all voices or a few; some made more alike."""
     measures, device, speaker = read(path)
     phones, voices = rng.permutation(device.max() + 1), speaker.max() + 1
-    count, style = rng.choice([1, 1, 1, 2, 3, 5, 8, 8, 12]), rng.choice(3, p=[0.65, 0.15, 0.2])
+    count, style = rng.choice([1, 1, 1, 1, 2, 3, 5, 8, 12]), rng.choice(3, p=[0.65, 0.15, 0.2])
     count = count if voices > 1 else rng.choice([4, 8, 16, 24])
     most, is_even = (
         rng.choice([6, 15, 40, 100, 240], p=[0.1, 0.1, 0.2, 0.3, 0.3]),

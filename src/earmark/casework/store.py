@@ -47,15 +47,15 @@ def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
     if len(found) != 1:
         problem = f"both {found[0]} and {found[1]}: name one" if found else "no model.json"
         raise EarmarkError(f"Expected a {' or '.join(kinds)} in {given}, but it holds {problem}.")
-    folder = found[0]
+    folder, is_newer = found[0], False
     try:
         head = json.loads((folder / "model.json").read_bytes())
-        version, kind, values = head["format_version"], head["kind"], head["values"]
+        version = head["format_version"]
         is_newer = version > FORMAT
-        arrays = b"" if is_newer else (folder / "arrays.npz").read_bytes()
+        kind, values, arrays = head["kind"], head["values"], (folder / "arrays.npz").read_bytes()
         is_whole = version >= 1 and head["sha256"] == _checksum(kind, values, arrays)
     except (OSError, ValueError, KeyError, TypeError):
-        is_newer = is_whole = False
+        is_whole = False
     if is_newer:
         raise EarmarkError(
             f"{folder} has format version {version}, from a newer Earmark; "

@@ -23,7 +23,7 @@ from earmark.channel.splits import try_splits
 CHAINS = 2
 SHORTEST = 0.3  # seconds
 FAINTEST = -66  # dB full scale
-MUCH_LIKELIER = 0.7  # log-likelihood per recording
+MUCH_LIKELIER = 0.4  # log-likelihood per recording
 CLEAR = -2  # log-odds of being one phone
 VOTE_ANCHORS = 800
 

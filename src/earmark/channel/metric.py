@@ -14,6 +14,8 @@ from earmark.channel.cepstra import BETWEEN_PRIOR, ORDER, SIZE, WITHIN_PRIOR
 PRIOR_RECORDINGS = 60  # the prior counts for this many
 RIDGE = 0.7
 VIEW_AXES = 64
+STIFFNESS = 5  # the inverse variance of how strongly a recording shows its phone
+LOUDNESS_DOUBT = 10  # extra variance along whatever goes with the floor's depth, the first term
 _GAPS = np.subtract.outer(*[np.tile(ORDER, 2)] * 2)
 DAMPING = 0.7 + 0.3 * np.exp(-0.5 * (_GAPS / 10) ** 2)  # of covariances between distant terms
 PHONE_SHAPES = scipy.linalg.cholesky(BETWEEN_PRIOR)
@@ -66,7 +68,16 @@ class Fit:
         return found
 
     def reassigned(self) -> np.ndarray:
-        return renumber(self.fair_distances().argmin(axis=1))
+        """Each point to its nearest cluster, though it may show that phone more or less strongly.
+
+        Otherwise faint recordings of all phones gather in whichever cluster is nearest the middle.
+        """
+        middle = self.centres.mean(axis=0, keepdims=True)
+        reach = distances(middle, self.centres)
+        along = (distances(self.points, middle) + reach - self.fair_distances()) / 2
+        strength = np.clip((along + STIFFNESS) / (reach + STIFFNESS), 0.2, 2)
+        cost = strength * (strength * reach - 2 * along) + STIFFNESS * (strength - 1) ** 2
+        return renumber(cost.argmin(axis=1))
 
     def likelihood(self) -> float:
         """Per recording, up to a constant."""
@@ -106,6 +117,7 @@ class Cloud:
         scatter = DAMPING * (self._scatter - (centres.T * sizes) @ centres)
         weight = len(self) - len(sizes) + PRIOR_RECORDINGS
         within = (scatter + PRIOR_RECORDINGS * WITHIN_PRIOR) / weight + ridge * np.eye(SIZE)
+        within += LOUDNESS_DOUBT * np.outer(within[0], within[0]) / within[0, 0]
         root = scipy.linalg.cholesky(within, check_finite=False)
         whitener = scipy.linalg.lapack.dtrtri(root)[0].astype(np.float32)
         centres = (centres @ whitener).astype(np.float32)

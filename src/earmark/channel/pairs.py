@@ -46,6 +46,7 @@ class Judge:
         sizes, clusters = fit.sizes, fit.clusters
         free, noise = len(clusters) - len(sizes) + 1, np.add.outer(1 / sizes, 1 / sizes)
         found = {"data": np.array(min(free, 600))}
+        found["rest"] = np.clip(len(clusters) - np.add.outer(sizes, sizes), 0, 600) + 20
 
         is_smaller = sizes[:, None] <= sizes
 

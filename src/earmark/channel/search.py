@@ -15,7 +15,8 @@ from earmark.clustering.metrics import nmi
 from earmark.files.bundle import evenly
 
 ROUNDS = 3
-SPLITS = 2  # times in a round that clusters are split and settled again
+DOUBTFUL = 1  # log-odds of being one phone, under which a cluster's split is tried out
+SPLITS = 3  # times in a round that clusters are split and settled again
 PIECE = 6  # recordings in each of the first clusters
 PIECES = 120  # and their number at most, unless a round has found many phones
 FEW = 40  # clusters, from which on false ones are looked for
@@ -87,10 +88,13 @@ def rounds(cloud: Cloud, judge: Judge, anchors: int, seed: int) -> Iterator[np.n
         fit = descend(cloud, judge, pieces(view, fit, anchors, rng))
         for _ in range(SPLITS):
             odds, side = try_splits(cloud, judge, fit)
-            if odds.min() > 0:
+            if odds.min() > DOUBTFUL:
                 break
-            moved = side & (odds < 0)[fit.clusters]
-            fit = descend(cloud, judge, renumber(fit.clusters + len(odds) * moved))
+            moved = side & (odds <= DOUBTFUL)[fit.clusters]
+            finer = cloud.settle(renumber(fit.clusters + len(odds) * moved), 8)
+            count, fit = len(fit.sizes), descend(cloud, judge, finer.clusters)
+            if len(fit.sizes) == count:
+                break
         yield fit.clusters
 
 

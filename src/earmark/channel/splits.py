@@ -12,19 +12,29 @@ TURNS = 3
 UNTESTED = 4.0
 
 
+def _two_means(points: np.ndarray, axis: np.ndarray) -> tuple[float, np.ndarray]:
+    """From a cut across `axis`: the share of the variance between the sides, and the far side."""
+    along = points @ axis
+    for _ in range(6):
+        far = along > 0
+        if far.all() or not far.any():
+            return 0, np.zeros_like(far)
+        one, other = far @ points / far.sum(), ~far @ points / (~far).sum()
+        along = points @ (one - other) - (one + other) @ (one - other) / 2
+    gap = along[far].mean() - along[~far].mean()
+    return gap**2 * far.var() / along.var(), far
+
+
 def halves(fit: Fit) -> np.ndarray:
-    """Whether each recording lies on the far side of its cluster's likeliest split."""
+    """Whether each recording lies on the far side of its cluster's cleanest split."""
     view, side = fit.phone_view(), np.zeros(len(fit.clusters), bool)
     for cluster in np.flatnonzero(fit.sizes >= SMALLEST):
         members = fit.clusters == cluster
-        centred = view[members] - view[members].mean(axis=0)
-        far = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1] > 0
-        for _ in range(5):
-            if far.all() or not far.any():
-                break
-            one, other = centred[far].mean(axis=0), centred[~far].mean(axis=0)
-            far = (centred - (one + other) / 2) @ (one - other) > 0
-        side[members] = far & ~far.all()
+        points = (view[members] - view[members].mean(axis=0)) / np.sqrt(
+            fit.misfits[members, None] + 1
+        )
+        axes = np.linalg.eigh(points.T @ points)[1].T[-3:]
+        side[members] = max((_two_means(points, axis) for axis in axes), key=lambda cut: cut[0])[1]
     return side
 
 

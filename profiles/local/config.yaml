@@ -1,0 +1,2 @@
+# One machine, all its cores.
+cores: all

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from sklearn.base import clone
+
+from earmark import ChannelClusterer
+from earmark.channel.cepstra import cepstra, live_band
+from earmark.channel.spectra import BINS, measure, stack
+from earmark.clustering.metrics import accuracy, matches
+from earmark.simulate.acoustics import make_phone, make_room
+from earmark.simulate.demo import synthetic_speakers
+
+from support import DATA, needs_data, rows, speech
+
+
+@pytest.fixture(scope="module")
+def clips(field):
+    labels = rows(field / "labels.csv")
+    sounds = [soundfile.read(field / "audio" / row["path"])[0] for row in labels]
+    return sounds, np.array([row["device"] for row in labels])
+
+
+def pick(clips, chosen):
+    return [clips[0][i] for i in chosen], clips[1][chosen]
+
+
+def test_finds_the_phones_and_their_number_with_a_rare_one(clips):
+    model = clone(ChannelClusterer()).fit(clips[0])
+    right, sure = matches(clips[1], model.labels_), model.confidence_ >= 0.9
+    assert model.n_clusters_ == 6
+    assert right.mean() > 0.97 and sure.mean() > 0.6 and right[sure].mean() >= 0.99
+
+
+def test_one_phone_is_one_cluster(clips):
+    sounds, _ = pick(clips, np.flatnonzero(clips[1] == "simulated01"))
+    assert ChannelClusterer().fit(sounds).n_clusters_ == 1
+
+
+@pytest.mark.parametrize("count", [1, 4, 9])
+def test_a_given_count_overrides(clips, count):
+    assert ChannelClusterer(count, min_confidence=0).fit(clips[0]).n_clusters_ == count
+
+
+def test_ten_recordings_are_enough(clips):
+    chosen = np.concatenate([np.flatnonzero(clips[1] == f"simulated0{n}")[:5] for n in (1, 2)])
+    sounds, truth = pick(clips, chosen)
+    assert accuracy(truth, ChannelClusterer().fit_predict(sounds)) == 1
+
+
+def test_copies_form_no_cluster_and_thin_evidence_is_unassigned(clips):
+    rng, sounds = np.random.default_rng(0), clips[0]
+    copies = [np.round(sounds[0] * gain * 2**15) / 2**15 for gain in np.linspace(0.8, 2, 15)]
+    stranger = make_phone(rng).play(rng, speech(3) / 3)
+    thin = [
+        sounds[1][:3000],
+        sounds[2] / 1000,
+        np.sin(np.arange(48000) / 3) / 4,
+        stranger,
+        stranger,
+    ]
+    model = ChannelClusterer().fit(sounds + copies + thin)
+    assert model.n_clusters_ == 6
+    assert set(model.labels_[len(sounds) : -len(thin)]) == {model.labels_[0]} != {-1}
+    assert (model.labels_[-len(thin) :] == -1).all() and (
+        model.confidence_[-len(thin) :] < 0.25
+    ).all()
+
+
+def test_mixed_lengths_and_muted_pauses_do_not_split_a_phone():
+    rng, voices = np.random.default_rng(5), list(synthetic_speakers(8).values())
+    room, sounds = make_room(rng), []
+    for phone in (make_phone(rng) for _ in range(3)):
+        for number, seconds in enumerate([2] * 10 + [8] * 6 + [45] * 4):
+            sound = phone.play(rng, room.play(rng, voices[number % 8](rng, seconds) / 20))
+            sounds.append(np.insert(sound, 9000, np.zeros(12000 * (number % 3 == 0))))
+    assert accuracy(np.arange(60) // 20, ChannelClusterer().fit_predict(sounds)) > 0.95
+
+
+def test_gain_makes_no_difference_and_an_empty_band_is_found():
+    sound = speech(3)
+    both = stack([measure(sound), measure(sound / 20)])
+    np.testing.assert_allclose(*cepstra(both.spectra, BINS), atol=0.02)
+    narrow = soxr.resample(soxr.resample(sound, 16000, 8000), 8000, 16000)
+    assert live_band(both) == BINS and 110 < live_band(stack([measure(narrow)])) < 128
+
+
+@needs_data
+def test_real_microphones_with_the_count_given():
+    files = sorted((DATA / "speech").glob("*.flac"))
+    sounds = [clip for file in files for clip in soundfile.read(file)[0].reshape(20, -1)]
+    assert accuracy(np.arange(480) // 20, ChannelClusterer(24).fit_predict(sounds)) >= 0.92
