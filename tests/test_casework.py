@@ -8,6 +8,9 @@ from sklearn.metrics import log_loss, roc_curve
 from earmark import EarmarkError, cluster_devices
 from earmark.casework import store, validation
 from earmark.casework.validation import Trials
+from earmark.simulate.conditions import Conditions
+from earmark.simulate.corpus import write_corpus
+from earmark.simulate.demo import synthetic_speakers
 
 from support import ROOT, column, earmark, rows
 
@@ -48,7 +51,8 @@ def test_assign_places_known_phones_and_not_an_unknown_one(field, tmp_path):
     )
 
 
-def test_calibrate_then_compare_on_other_phones(field, corpus, tmp_path):
+def test_calibrate_then_compare_on_other_phones(field, tmp_path):
+    write_corpus(corpus := tmp_path / "new", synthetic_speakers(10), Conditions((6,) * 8), seed=12)
     earmark("calibrate", field / "audio", "--labels", field / "labels.csv", "-o", tmp_path / "cal")
     (metrics,) = rows(tmp_path / "cal/calibration/metrics.csv")
     assert float(metrics["cllr_min"]) <= float(metrics["cllr"]) < 0.5 and float(metrics["eer"]) < 10

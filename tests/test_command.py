@@ -31,7 +31,7 @@ def test_the_demo_by_plain_snakemake(tmp_path):
     assert score(results / "synthetic-demo", results / "devices/clusters.csv") > 0.95
     assert len(rows(results / "voices/groups.csv")) == 120
     assert jobs(snakemake(tmp_path)) == {}
-    snakemake(tmp_path, "--config", "method=mfcc", "devices=5")
+    snakemake(tmp_path, "--config", "method=gs", "devices=5")
     assert 0.3 < score(results / "synthetic-demo", results / "devices/clusters.csv") < 0.98
 
 
@@ -186,6 +186,6 @@ def test_a_built_wheel_runs_outside_the_checkout(corpus, tmp_path):
     earmark("devices", corpus / "audio", "-o", tmp_path / "out", "--profile", "local", **options)
     assert score(corpus, tmp_path / "out/devices/clusters.csv") > 0.9
     assert (
-        str(tmp_path / "site/earmark/bundled/profiles/local")
+        str(tmp_path / "site/earmark/bundled/config")
         in next(tmp_path.glob("out/.snakemake/log/*")).read_text()
     )

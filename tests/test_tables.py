@@ -61,4 +61,4 @@ def test_any_name_survives_our_tables_and_is_no_formula(tmp_path_factory, start)
     path, name = tmp_path_factory.mktemp("table") / "t.csv", start + "x.wav"
     write_table(path, ["path", "score"], [{"path": name, "score": -1.5}])
     assert [row for _, row in read_table(path, ["path"])] == [{"path": name, "score": "-1.5"}]
-    assert rows(path)[0]["path"].lstrip(" ")[0] not in "=+-@\t\r"
+    assert rows(path)[0]["path"][0] not in "=+-@ \t\r"

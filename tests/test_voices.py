@@ -140,7 +140,7 @@ def test_verify_names_each_kind_of_tampering(done, tmp_path):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"ubm.components": 16}, {"voices.distance": "dtw", "voices.cepstra": "lpc"}],
+    [{"ubm.components": 32}, {"voices.distance": "dtw", "voices.cepstra": "lpc"}],
     ids=str,
 )
 def test_audio_is_grouped_assigned_and_verified(tmp_path, settings):
@@ -149,7 +149,7 @@ def test_audio_is_grouped_assigned_and_verified(tmp_path, settings):
         (audio / name).mkdir(parents=True)
         phrase = speaker(rng, 1)
         for take in range(6):
-            sound = speaker(rng, 4) if "ubm.components" in settings else phrase[400 * take :]
+            sound = speaker(rng, 12) if "ubm.components" in settings else phrase[400 * take :]
             soundfile.write(
                 audio / name / f"{take}.wav", sound / 10 + rng.normal(0, 1e-3, len(sound)), 16000
             )

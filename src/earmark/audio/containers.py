@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
+import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import count
 from typing import Any, BinaryIO
 
@@ -22,16 +24,20 @@ GUESSED_LENGTH = ("aac", "ac3", "amr", "loas", "mp3", "mpeg", "mpegts")
 AMR_PACKET_SECONDS = 0.02
 BLOCK_VALUES = 2**20
 DAMAGED = "damaged: parts could not be decoded or are cut off; the rest is used"
+Block = tuple[np.ndarray, int]  # float (samples, channels), and their rate
+
+
+def _open(file: BinaryIO, **options: str) -> Any:
+    file.seek(0)
+    options |= {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
+    return av.open(file, "r", options=options, metadata_errors="ignore")
 
 
 def decode_container(file: BinaryIO, ignore_length: bool = False) -> Audio:
     """The first audio track that gives any samples."""
-    options = {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
-    options |= {"ignore_length": "1"} if ignore_length else {}
     for track in count():
-        file.seek(0)
         try:
-            container = av.open(file, "r", options=options, metadata_errors="ignore")
+            container = _open(file, ignore_length=str(int(ignore_length)))
         except (av.FFmpegError, OSError):
             raise Unusable("not audio, or damaged beyond reading") from None
         with container:
@@ -56,7 +62,7 @@ def _decode_track(container: Any, stream: Any, file: BinaryIO) -> Audio | None:
     audio = Audio(codec.codec.canonical_name, codec.sample_rate, codec.channels)
     pending: list[np.ndarray] = []
     shape, values = (0, 0), 0
-    for block, rate in _blocks(container, stream, audio):
+    for block, rate in _chained_blocks(container, stream, audio, file):
         if pending and (shape != (rate, block.shape[1]) or values > BLOCK_VALUES):
             audio.append(np.concatenate(pending), shape[0])
             pending, values = [], 0
@@ -90,10 +96,29 @@ def _ogg_is_cut(file: BinaryIO) -> bool:
     return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
-def _blocks(container: Any, stream: Any, audio: Audio) -> Iterator[tuple[np.ndarray, int]]:
-    """Float (samples, channels) blocks with their rates. One bad packet loses only itself."""
+def _chained_blocks(container: Any, stream: Any, audio: Audio, file: BinaryIO) -> Iterator[Block]:
+    """FFmpeg stops where a chained Ogg file changes its rate, so open the rest afresh."""
+    stopped = yield from _blocks(container, stream, audio)
+    while stopped is not None and container.format.name == "ogg":
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            start = data.find(b"OggS\0\2", stopped + 1)
+            rest = io.BytesIO(data[start:] if start > 0 else b"")
+        try:
+            with _open(rest) as link:
+                stopped = yield from _blocks(link, link.streams.audio[0], audio)
+        except (av.FFmpegError, IndexError):
+            break
+        stopped = None if stopped is None else start + stopped
+    if stopped is not None:
+        audio.note(DAMAGED)
+
+
+def _blocks(container: Any, stream: Any, audio: Audio) -> Generator[Block, None, int | None]:
+    """One bad packet loses only itself. Returns the byte reached, if that was not the end."""
+    position = 0
     try:
         for packet in container.demux(stream):
+            position = packet.pos or position
             try:
                 frames = packet.decode()
             except av.FFmpegError:
@@ -107,7 +132,8 @@ def _blocks(container: Any, stream: Any, audio: Audio) -> Iterator[tuple[np.ndar
                 audio.note(DAMAGED)
             yield from ((_as_float(frame), frame.sample_rate) for frame in frames if frame.samples)
     except (av.FFmpegError, IndexError):
-        audio.note(DAMAGED)
+        return position
+    return None
 
 
 def _as_float(frame: Any) -> np.ndarray:

@@ -39,6 +39,9 @@ def decode(path: Path) -> Audio:
             from earmark.audio.containers import decode_container
 
             audio = decode_container(file, ignore_length=overrun)
+        stated = re.search(rb"\ANIST.*?sample_count -i (\d+)", head, re.S)
+        if stated and int(stated[1]) > audio.seconds * audio.sample_rate * audio.channels + 1:
+            audio.note(CUT_OFF)
         if overrun:
             audio.note("damaged: its header gives too short a length; all the audio is used")
         return audio

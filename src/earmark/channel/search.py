@@ -77,7 +77,7 @@ def pieces(view: np.ndarray, fit: Fit | None, anchors: int, rng: np.random.Gener
     if fit:
         rank[np.argsort(-fit.misfits)[: anchors // 8]] = -1
     rows = np.sort(np.argsort(rank)[: max(anchors, min(5 * count, 3 * anchors))])
-    return ward(view * rng.uniform(0.8, 1.2, view.shape[1]).astype(np.float32), count, rows)
+    return ward(view * np.asarray(rng.uniform(0.8, 1.2, view.shape[1]), np.float32), count, rows)
 
 
 def rounds(cloud: Cloud, judge: Judge, anchors: int, seed: int) -> Iterator[np.ndarray]:

@@ -83,12 +83,12 @@ class _OneClass:
     def grow(self, body: Body, cases: np.ndarray) -> Body:
         body, cases = list(body), cases & self.covered(body)
         while (cases & ~self.positive).any():
-            scan = best_foil_gain(
+            feature, above, value = best_foil_gain(
                 self.data.order, self.data.values, cases, self.positive, self.least
             )
-            if scan[0] < 0:
+            if feature < 0:
                 break
-            body.append(self.data.condition(*scan, cases))
+            body.append(self.data.condition(feature, above, value, cases))
             cases = cases & body[-1].holds(self.data.table)
         return body
 

@@ -10,6 +10,9 @@ from earmark.classifiers.base import RuleClassifier
 from earmark.classifiers.rules import POINT, Condition, Rule, RuleSet, covers, tightest
 from earmark.classifiers.scans import Sorted, best_newton_gain
 
+DAMPING = 10.0  # keeps rules that cover few cases from looking best
+MARGIN = 1.3  # how much a further condition must multiply the gain
+
 
 def _fit_points(
     fired: np.ndarray,
@@ -51,17 +54,14 @@ class ScorecardClassifier(RuleClassifier):
         among, best = np.ones(len(p), bool), 0.0
         body: list[Condition] = []
         for _ in range(self.max_conditions):
-            gain, *cut = best_newton_gain(
-                data.order, data.values, among, p - truth, p * (1 - p), self.damping
+            gain, feature, above, value = best_newton_gain(
+                data.order, data.values, among, p - truth, p * (1 - p), DAMPING
             )
-            if cut[0] < 0 or gain <= self.margin * best:
+            if feature < 0 or gain <= MARGIN * best:
                 break
-            body.append(data.condition(*cut, among))  # type: ignore[arg-type, call-arg]
+            body.append(data.condition(feature, above, value, among))
             among, best = among & body[-1].holds(data.table), gain
         return tightest(body)
-
-    damping = 10.0
-    margin = 1.3
 
     def _learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
         data, truth = Sorted(table), np.eye(classes)[codes]

@@ -96,7 +96,8 @@ def _all_keys(section: type[Section], prefix: str = "") -> Iterator[str]:
 
 def _unknown_key(location: Sequence[str]) -> str:
     key, parent = ".".join(location), "".join(f"{part}." for part in location[:-1])
-    own = {"features": paper.Feature, "methods": paper.OwnMethod}.get(location[0])
+    sections: dict[str, type[Section]] = {"features": paper.Feature, "methods": paper.OwnMethod}
+    own = sections.get(location[0])
     keys = list(_all_keys(own, parent) if own else _all_keys(Config))
     misplaced = [k for k in keys if k.rpartition(".")[2] == location[-1]]
     siblings = [k for k in keys if k.startswith(parent) and "." not in k[len(parent) :]]

@@ -13,7 +13,7 @@ from earmark.errors import EarmarkError
 from earmark.files.text import printable, read_text
 
 SEPARATORS = ",;\t|"
-_FORMULA = re.compile(r"'*[\s]*[=+\-@]|'*[\t\r]")
+_FORMULA = re.compile(r"'*[\s=+\-@]")  # leading space is guarded too, as readers drop it
 Row = tuple[int, dict[str, str]]
 
 

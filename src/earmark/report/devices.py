@@ -86,10 +86,9 @@ def _cards(
         distinct = members[is_original[members]]
         typical = distinct[np.argsort(misfits[distinct])[:2]].tolist()
         doubtful = distinct[np.lexsort((-misfits[distinct], finding.confidence[distinct]))].tolist()
-        chosen = [("Typical", i) for i in typical] + [
-            ("Most doubtful", i) for i in doubtful if i not in typical
-        ][:2]
-        card = {
+        chosen = [("Typical", i) for i in typical]
+        chosen += [("Most doubtful", i) for i in doubtful if i not in typical][:2]
+        card: dict[str, Any] = {
             "cluster": int(name),
             "size": len(members),
             "sure": int((finding.confidence[members] >= SURE).sum()),

@@ -25,7 +25,7 @@ Model = dict[str, Any]
 
 def write_rules(path: Path, models: Sequence[Model]) -> list[dict[str, Any]]:
     """Write all models' rules in words, and return them by model."""
-    sections = []
+    sections: list[dict[str, Any]] = []
     for model in models:
         row, rules = model["row"], RuleSet.from_plain(model["rules"], model["additive"])
         classes = [

@@ -27,7 +27,8 @@ class SeriesSet:
 
 
 def _read_file(path: Path, layout: str, label_column: str) -> SeriesSet:
-    text, ids = read_text(path), []
+    text = read_text(path)
+    ids: list[str] = []
     if re.search(r"^\s*@data\s*$", text, re.M | re.I):
         series, labels = read_ts(text, path)
     else:

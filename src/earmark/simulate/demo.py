@@ -13,7 +13,7 @@ from earmark.simulate.conditions import Conditions
 from earmark.simulate.corpus import Speaker, write_corpus
 from earmark.simulate.voices import Voice, make_voice, phrase, speak
 
-DEMO = Conditions(clips=(42, 36, 30, 24, 18), rooms=3)
+DEMO = Conditions(clips=(64, 44, 32, 24, 16, 10), rooms=6, level_spread_db=6, noise_db=4)
 
 
 def _say(voice: Voice, rng: np.random.Generator, seconds: float) -> np.ndarray:
@@ -35,7 +35,7 @@ def write_voiceprints(path: Path, voices: int = 5, each: int = 24, seed: int = 1
 
 
 def write_demo(out: Path) -> None:
-    write_corpus(out, synthetic_speakers(6), DEMO, seed=0)
+    write_corpus(out, synthetic_speakers(8), DEMO, seed=0)
     write_voiceprints(out / "voices.ts")
     (out / "README.txt").write_text(
         "Synthetic voices through simulated phones. Nothing here is real.\n"

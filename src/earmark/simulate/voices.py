@@ -51,7 +51,8 @@ def _resonate(sound: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> np.
 
 def _syllable(rng: np.random.Generator, voice: Voice, vowel_number: int) -> np.ndarray:
     length = int(RATE * rng.uniform(0.09, 0.24))
-    pitch = voice.pitch * np.geomspace(*np.exp(rng.normal(0, 0.14, 2)), length)
+    first, last = np.exp(rng.normal(0, 0.14, 2))
+    pitch = voice.pitch * np.geomspace(first, last, length)
     buzz = -np.diff((np.cumsum(pitch / RATE) % 1) ** 3, prepend=0)
     source = signal.lfilter(
         [1], [1, -voice.softness], buzz + voice.breath * rng.standard_normal(length)

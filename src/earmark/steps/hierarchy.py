@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -110,8 +111,7 @@ def compare_distances(
         elif name in blocks:
             tree = link(_joined(blocks[name]), linkage)
         else:
-            tree = link(
-                Space(**space | {"distance": name}, steps=bundle["steps"]).condensed(short), linkage
-            )
+            other = replace(Space(**space, steps=bundle["steps"]), distance=name)
+            tree = link(other.condensed(short), linkage)
         rows.append({"distance": name, "linkage": linkage, **label_scores(truth, cut(tree, count))})
     return {"rows": rows}

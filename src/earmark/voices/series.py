@@ -42,7 +42,7 @@ def fingerprint(series: np.ndarray) -> str:
 
 def canonical_order(series: Sequence[np.ndarray], prints: Sequence[str]) -> np.ndarray:
     """By length, then content: DTW is fastest so, and no result depends on the input's order."""
-    return np.lexsort((np.array(prints), [len(one) for one in series]))
+    return np.lexsort((np.array(prints), np.array([len(one) for one in series])))
 
 
 def as_series(given: Iterable[Any]) -> list[np.ndarray]:

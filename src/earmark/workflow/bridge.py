@@ -65,25 +65,25 @@ class Bridge:
         return self.path(f"work/{rule}/{{key}}.npz")
 
     def target(self, task: str) -> Callable[[Wildcards], list[str]]:
-        return lambda _: [self.path(name) for name in self._want(task)]
+        """A task's results and their markers. Asking for the markers reruns an outdated result
+        even when Snakemake's own record of its inputs is lost."""
 
-    def _want(self, task: str) -> list[str]:
-        if not self.run:
-            return []
-        with _plain_errors():
-            names = self.run.want(task)
-        if not self.run.dry:
-            # We hold the folder's own lock, so one of Snakemake's was left by a killed run.
-            for stale in Path(".snakemake/locks").glob("*.lock"):
-                if self.path("work/") in stale.read_text(errors="replace") or self.out == ".":
-                    stale.unlink(missing_ok=True)
-        return names
+        def paths(_: Wildcards) -> list[str]:
+            if self.run:
+                with _plain_errors():
+                    self.run.want(task)
+            wanted = self.plan.results if self.run else []
+            return [self.path(name) for step in wanted for name in (*step.results, marker(step))]
+
+        return paths
 
     def step(self, wildcards: Wildcards, result: str = "") -> Step:
         if not result:
             return self.plan.steps[wildcards.key]
-        if not self.plan.result(result):
-            self._want(TASK_OF[result])
+        if self.run and not self.plan.result(result):  # a result was asked for by its file name
+            with _plain_errors():
+                self.run.want(TASK_OF[result])
+                self.run.retire_outdated()
         step = self.plan.result(result)
         assert step is not None
         return step

@@ -32,8 +32,8 @@ class Run(ExitStack):
         self.sources = Sources(config, self.out, self.plan, command)
         self.tasks: list[str] = []
 
-    def want(self, task: str = "all") -> list[str]:
-        """Plan a task, and return the files it leaves for the user."""
+    def want(self, task: str = "all") -> None:
+        """Add a task's steps to the plan."""
         tasks = default_tasks(self.config) if task == "all" else [task]
         for name in (name for name in tasks if name not in self.tasks):
             if not self.tasks:
@@ -44,7 +44,6 @@ class Run(ExitStack):
             except EarmarkError:
                 self._retire(results.OF_TASK[name])
                 raise
-        return [name for step in self.plan.results for name in step.results]
 
     def _take_folder(self) -> None:
         inputs = [Path(path) for path in (self.config.audio, *self.config.series) if path]
@@ -63,14 +62,19 @@ class Run(ExitStack):
     def is_done(self) -> bool:
         return all(map(self._is_current, self.plan.results))
 
-    def start(self) -> None:
-        """Before the first job: set outdated results aside, and leave the plan for cluster jobs."""
+    def retire_outdated(self) -> None:
         for step in self.plan.results:
             if not self._is_current(step):
                 self._retire(step.results)
-                for old in (self.out / folder.CURRENT).glob(f"{step.rule}-*"):
-                    if old != self.out / marker(step):
-                        old.unlink()
+
+    def start(self) -> None:
+        """Before the first job: set outdated results aside, and leave the plan for cluster jobs."""
+        self.retire_outdated()
+        for step in self.plan.results:
+            for old in set((self.out / folder.CURRENT).glob(f"{step.rule}-*")) - {
+                self.out / marker(step)
+            }:
+                old.unlink()
         (self.out / FAILURE).unlink(missing_ok=True)
         write_text(self.out, PLAN, json.dumps([vars(step) for step in self.plan.steps.values()]))
 

@@ -1,0 +1,103 @@
+"""What the benchmarks share. Each takes DATA_DIR, SCRATCH_DIR and the names of parts to run."""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark.clustering.metrics import accuracy
+
+HERE = Path(__file__).resolve().parent
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS", "OMP_"))}
+
+
+class Timed(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the largest process
+    output: str
+
+
+def timed(*words: object, status: int = 0) -> Timed:
+    """Run Python with these arguments."""
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, words)], stdout=log, stderr=log, env=ENVIRONMENT
+        )
+        _, code, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        output = log.read()
+    if os.waitstatus_to_exitcode(code) != status:
+        raise SystemExit(output)
+    return Timed(seconds, usage.ru_maxrss / 1024, output)
+
+
+def earmark(*words: object, status: int = 0) -> Timed:
+    return timed("-m", "earmark", *words, status=status)
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def score(corpus: Path, clusters: Path) -> float:
+    """ACC in percent. An unassigned recording is wrong."""
+    found = {row["path"]: int(row["cluster"] or -1) for row in rows(clusters)}
+    labels = rows(corpus / "labels.csv")
+    return 100 * accuracy([row["device"] for row in labels], [found[row["path"]] for row in labels])
+
+
+def show(*cells: object) -> None:
+    print(
+        "|",
+        " | ".join(f"{c:.1f}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
+
+
+class Bench(NamedTuple):
+    data: Path
+    scratch: Path
+
+    def corpus(self, name: str, seed: int = 0, scale: int = 1) -> Path:
+        folder = self.scratch / (f"{name}{seed}" + f"x{scale}" * (scale > 1))
+        if not (folder / "labels.csv").exists():
+            timed(
+                HERE / "make_corpus.py",
+                name,
+                folder,
+                "--data",
+                self.data,
+                "--seed",
+                seed,
+                "--scale",
+                scale,
+            )
+        return folder
+
+    def series(self, name: str) -> list[Path]:
+        return sorted((self.data / "series" / name).iterdir())
+
+    def fresh(self) -> tempfile.TemporaryDirectory:
+        return tempfile.TemporaryDirectory(dir=self.scratch)
+
+
+def main(*parts: Callable[[Bench], None]) -> None:
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    parser.add_argument("data", type=Path, help="holds speech/, microphones/ and series/")
+    parser.add_argument("scratch", type=Path, help="for corpora, which are kept, and results")
+    parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in parts))
+    given, named = parser.parse_args(), {part.__name__: part for part in parts}
+    given.scratch.mkdir(exist_ok=True)
+    for name in given.parts or named:
+        print(f"\n## {name}: {named[name].__doc__}\n", flush=True)
+        named[name](Bench(given.data.absolute(), given.scratch.absolute()))

@@ -1,0 +1,198 @@
+"""How well the channel method, assign and compare do."""
+
+import shutil
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import soundfile
+import soxr
+
+from earmark import cluster_devices
+from earmark.audio.decode import decode
+from earmark.casework.validation import Trials, cllr, equal_error_rate
+from earmark.channel.method import Corpus
+from earmark.channel.spectra import measure, stack
+from earmark.clustering.metrics import accuracy, matches
+
+from common import Bench, earmark, main, rows, show
+
+CONDITIONS = ("studio", "twins", "field", "messenger", "processed", "case", "one")
+WITHOUT = {
+    "nothing": {},
+    "the floor": {"spectra": [1, 1]},
+    "the upper half": {"spectra": [0, 0]},
+    "learning what varies within a phone": {"metric.PRIOR_RECORDINGS": 1e9},
+    "the fitted odds (a bar on distance instead)": {
+        "pairs.ODDS": {"same_phone": lambda e: 4 * (np.log(30) - e["true gap"])}
+    },
+    "later rounds": {"search.ROUNDS": 1},
+    "splitting": {"search.SPLITS": 0},
+    "dissolving": {"moves.LEAST_GAIN": np.inf},
+    "a strength for each recording": {"metric.STIFFNESS": 1e4},
+}
+
+
+def outcome(corpus: Path, devices: int | None = None) -> tuple[float, int, np.ndarray]:
+    """ACC, the number of clusters, and for each recording whether it is sure and right."""
+    table, truth = (
+        cluster_devices(corpus / "audio", devices),
+        {r["path"]: r["device"] for r in rows(corpus / "labels.csv")},
+    )
+    right = matches(table["path"].map(truth).tolist(), table["cluster"].fillna(-1).to_numpy(int))
+    return 100 * right.mean(), table["cluster"].nunique(), np.c_[table["confidence"] >= 0.9, right]
+
+
+def _table(bench: Bench, seeds: tuple[int, ...]) -> None:
+    for name in CONDITIONS:
+        accs, counts, marks = zip(
+            *(outcome(bench.corpus(name, seed)) for seed in seeds), strict=True
+        )
+        sure, right = np.vstack(marks).T
+        show(
+            name,
+            np.mean(accs),
+            np.round(accs, 1),
+            counts,
+            100 * sure.mean(),
+            f"{100 * right[sure].mean():.2f}",
+        )
+
+
+def tuned(bench: Bench) -> None:
+    """seeds 0 to 2: corpus, mean ACC, each ACC, counts, % at confidence 0.9, % of those right"""
+    _table(bench, (0, 1, 2))
+
+
+def unseen(bench: Bench) -> None:
+    """the same for seeds 41 to 43"""
+    _table(bench, (41, 42, 43))
+
+
+def real(bench: Bench) -> None:
+    """readers: form, ACC, count, % at confidence 0.9, % of those right"""
+    corpus = bench.corpus("readers")
+    runs = {"count not given": outcome(corpus), "count given": outcome(corpus, 24)}
+    for second in range(3):
+        with bench.fresh() as folder:
+            narrow = shutil.copytree(corpus, Path(folder, "narrow"))
+            for path in (narrow / "audio").iterdir():
+                samples = soxr.resample(soundfile.read(path)[0], 16000, 8000)
+                soundfile.write(path, samples[8000 * second :][:8000], 8000)
+            runs[f"8 kHz, second {second + 1}, count given"] = outcome(narrow, 24)
+    for name, (acc, count, marks) in runs.items():
+        show(name, acc, count, 100 * marks[:, 0].mean(), 100 * marks[marks[:, 0], 1].mean())
+
+
+def _ablate(bench: Bench, name: str, seed: int) -> list[float]:
+    corpus, found = bench.corpus(name, seed), []
+    labels = rows(corpus / "labels.csv")
+    measures = stack([measure(decode(corpus / "audio" / row["path"])) for row in labels])
+    for changes in map(dict, WITHOUT.values()):
+        views = changes.pop("spectra", [0, 1])
+        with ExitStack() as patches:
+            for target, value in changes.items():
+                patches.enter_context(patch(f"earmark.channel.{target}", value))
+            data = Corpus(measures._replace(spectra=measures.spectra[:, views]))
+            clusters = data.place(data.search(2000, 0), None, 0, 0).nearest
+        found.append(100 * accuracy([row["device"] for row in labels], clusters))
+    return found
+
+
+def ablations(bench: Bench) -> None:
+    """mean ACC of seeds 0 to 2 without a part, none unassigned: twins, processed, case, one"""
+    with ProcessPoolExecutor() as pool:
+        runs = [
+            pool.map(partial(_ablate, bench, name), range(3))
+            for name in ("twins", "processed", "case", "one")
+        ]
+        for part, *scores in zip(
+            WITHOUT, *(np.mean(list(run), axis=0) for run in runs), strict=True
+        ):
+            show(part, *scores)
+
+
+def comparison(bench: Bench) -> None:
+    """field, calibrated on one seed and tested on the next: seeds, EER, Cllr"""
+    for seed in range(3):
+        known, new = bench.corpus("field", seed), bench.corpus("field", (seed + 1) % 3)
+        with bench.fresh() as out:
+            earmark("calibrate", known / "audio", "--labels", known / "labels.csv", "-o", out)
+            earmark("compare", new / "audio", new / "audio", "--calibration", out, "-o", out)
+            phone = {row["path"]: row["device"] for row in rows(new / "labels.csv")}
+            pairs = [
+                p for p in rows(Path(out, "comparisons.csv")) if p["questioned"] < p["reference"]
+            ]
+        same = np.array([phone[p["questioned"]] == phone[p["reference"]] for p in pairs])
+        scores, logs = (
+            Trials(np.array([float(p[key]) for p in pairs]), same) for key in ("score", "log10_lr")
+        )
+        show(f"{seed}, {(seed + 1) % 3}", 100 * equal_error_rate(scores), f"{cllr(logs):.3f}")
+
+
+def assignment(bench: Bench) -> None:
+    """a model from two thirds of 9 of field's phones: seed, % of known right, % of unknown so
+    called"""
+    for seed in (0, 1, 2, 41, 42, 43):
+        corpus = bench.corpus("field", seed)
+        labels = rows(corpus / "labels.csv")
+        with bench.fresh() as folder:
+            old, new, out = (Path(folder, name) for name in ("old", "new", "out"))
+            for number, row in enumerate(labels):
+                (side := old if row["device"] < "phone09" and number % 3 else new).mkdir(
+                    exist_ok=True
+                )
+                shutil.copy(corpus / "audio" / row["path"], side)
+            table, phone = (
+                cluster_devices(old, out=out),
+                {row["path"]: row["device"] for row in labels},
+            )
+            usual = table.groupby(table["path"].map(phone))["cluster"].agg(
+                lambda c: str(c.mode()[0])
+            )
+            earmark("assign", out, new, "-o", out)
+            found = [(phone[row["path"]], row["cluster"]) for row in rows(out / "assigned.csv")]
+        known = [cluster == usual[name] for name, cluster in found if name in usual]
+        show(
+            seed,
+            100 * np.mean(known),
+            100 * np.mean([not c for name, c in found if name not in usual]),
+        )
+
+
+def mobiphone(bench: Bench) -> None:
+    """the paper's config on a simulated tree in MOBIPHONE's layout"""
+    corpus, files = bench.corpus("studio"), {}
+    for row in rows(corpus / "labels.csv"):
+        files.setdefault((row["device"], row["speaker"]), []).append(corpus / "audio" / row["path"])
+    with bench.fresh() as out:
+        for number, ((device, _), paths) in enumerate(sorted(files.items())):
+            (folder := Path(out, "in", f"Simulated GT-{device} (model {number // 24})")).mkdir(
+                parents=True, exist_ok=True
+            )
+            sound = np.concatenate([soundfile.read(path)[0] for path in paths])
+            soundfile.write(
+                folder / f"speaker{number % 24 + 1}.wav",
+                np.tile(sound[:, None], 1 + (number % 5 == 0)),
+                16000,
+            )
+        run = earmark(
+            "experiment",
+            f"{out}/in",
+            "-o",
+            f"{out}/out",
+            "--config",
+            "mobiphone",
+            "--set",
+            "experiment.seeds=1",
+            "--set",
+            "experiment.both_kernels=false",
+        )
+        print(Path(out, "out/experiment/summary.txt").read_text(), f"{run.seconds:.0f} s")
+
+
+if __name__ == "__main__":
+    main(tuned, unseen, real, ablations, comparison, assignment, mobiphone)
