@@ -1,11 +1,10 @@
 # Every job but auto-encoder training. Earmark itself is loaded from the launching installation.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - av>=14
-  - charset-normalizer>=3.3
+  - beautifulsoup4>=4.12
   - jinja2>=3.1
   - matplotlib-base>=3.9
   - numba>=0.61

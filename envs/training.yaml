@@ -1,7 +1,6 @@
 # Auto-encoder training. For a GPU, put pytorch-gpu in the place of pytorch-cpu.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - numpy>=2

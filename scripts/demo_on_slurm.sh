@@ -15,6 +15,7 @@ scratch=$(realpath "$1")
 shift
 
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, the C library resolves no IPv4 address
 hostname localhost
 mount -t tmpfs tmpfs /etc/slurm
 mount -t tmpfs tmpfs /run

@@ -31,7 +31,7 @@ def test_the_demo_by_plain_snakemake(tmp_path):
     assert score(results / "synthetic-demo", results / "devices/clusters.csv") > 0.95
     assert len(rows(results / "voices/groups.csv")) == 120
     assert jobs(snakemake(tmp_path)) == {}
-    snakemake(tmp_path, "--config", "method=gs", "devices=5")
+    snakemake(tmp_path, "--config", "method=gs", "devices=6")
     assert 0.3 < score(results / "synthetic-demo", results / "devices/clusters.csv") < 0.98
 
 

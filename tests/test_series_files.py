@@ -102,6 +102,11 @@ def test_a_bad_row_is_named_by_file_and_line(read, row, line):
         read(text, "a.txt")
 
 
+def test_a_total_row_typeset_minus_and_shuffled_steps(read):
+    found = read(["label,t2,t1,t3", "a,0.5,\N{MINUS SIGN}1.5,1", "b,2.5,3.5,1", "Total,3,2,2"])
+    assert [one[:, 0].tolist() for one in found.series] == [[-1.5, 0.5, 1], [3.5, 2.5, 1]]
+
+
 def test_whole_numbers_that_may_be_labels_are_not_guessed(read):
     table = np.column_stack([np.arange(12) % 2, np.random.default_rng(0).integers(0, 99, (12, 6))])
     with pytest.raises(EarmarkError, match="label_column"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 from earmark.errors import EarmarkError
@@ -11,7 +10,7 @@ from earmark.limits import MAX_TABLE_BYTES
 
 def read_text(path: Path) -> str:
     """A file saved as UTF-8, UTF-16 or Windows-1252."""
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
@@ -19,12 +18,12 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise EarmarkError(f"Cannot read {path}: {error.strerror}.") from None
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise EarmarkError(f"{path} is not a text file. From a spreadsheet, save it as CSV UTF-8.")
-    return str(text)
+    return text
 
 
 def printable(name: str) -> str:
     r"""A file name as valid Unicode: a byte that is not UTF-8 becomes `\xff`."""
-    return os.fsencode(name).decode("utf-8", "backslashreplace")
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

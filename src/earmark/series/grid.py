@@ -13,6 +13,7 @@ from earmark.files.tables import records
 
 WHITESPACE = " "
 PROBE_LINES = 50
+TOTALS = ("total", "totals", "sum", "mean", "average")  # a spreadsheet's last row
 Rows = list[tuple[int, list[str]]]
 
 
@@ -101,6 +102,8 @@ def read_grid(text: str, path: Path) -> Grid:
             raise EarmarkError(f"{path} holds no rows of numbers.")
 
     rows = [(line, cells) for line, cells in rows if cells != header]
+    if sum(cells[0].casefold().rstrip(":") in TOTALS for _, cells in rows) == 1 < len(rows):
+        rows = rows[:-1] if rows[-1][1][0].casefold().rstrip(":") in TOTALS else rows
     for line, cells in rows:
         if len(cells) != width:
             raise EarmarkError(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from earmark.errors import EarmarkError
@@ -81,6 +83,11 @@ def read_rows(grid: Grid, label_column: str) -> tuple[list[str], list[np.ndarray
     """Ids, series and labels; ids and labels are empty lists where there is no such column."""
     tags = _tag_columns(grid, label_column)
     data = [i for i in range(len(grid.rows[0])) if i not in tags]
+    steps = [re.fullmatch(r"(\D*)(\d+)", grid.header[i]) for i in data if grid.header]
+    if all(steps) and len({step[1] for step in steps if step}) == 1:  # t1, t2, ... in any order
+        data = [
+            i for _, i in sorted(zip((int(step[2]) for step in steps if step), data, strict=True))
+        ]
     if not data:
         raise EarmarkError(f"{grid.path} has no column of numbers.")
     series = [

@@ -49,7 +49,7 @@ def _resonate(sound: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> np.
     return signal.sosfilt(np.stack([1 + a1 + a2, zeros, zeros, zeros + 1, a1, a2], axis=1), sound)
 
 
-def _syllable(rng: np.random.Generator, voice: Voice, vowel_number: int) -> np.ndarray:
+def _vowel(rng: np.random.Generator, voice: Voice, vowel_number: int, wobble: float) -> np.ndarray:
     length = int(RATE * rng.uniform(0.09, 0.24))
     first, last = np.exp(rng.normal(0, 0.14, 2))
     pitch = voice.pitch * np.geomspace(first, last, length)
@@ -57,10 +57,14 @@ def _syllable(rng: np.random.Generator, voice: Voice, vowel_number: int) -> np.n
     source = signal.lfilter(
         [1], [1, -voice.softness], buzz + voice.breath * rng.standard_normal(length)
     )
-    formants = voice.formants[vowel_number] * rng.normal(1, 0.07, 4)
+    formants = voice.formants[vowel_number] * rng.normal(1, wobble, 4)
     formants = np.append(formants, formants[-1] + np.array([1000, 2000]))
     vowel = _resonate(source, formants, 70 + 0.07 * formants)
-    vowel *= np.hanning(length) ** 0.5 / vowel.std() * rng.uniform(0.4, 1)
+    return vowel * np.hanning(length) ** 0.5 / vowel.std() * rng.uniform(0.4, 1)
+
+
+def _syllable(rng: np.random.Generator, voice: Voice) -> np.ndarray:
+    vowel = _vowel(rng, voice, int(rng.integers(len(VOWELS))), 0.07)
     length = int(RATE * rng.uniform(0.02, 0.1))
     hiss = _resonate(
         rng.standard_normal(length), rng.uniform(2500, 6500, 1), rng.uniform(1500, 4000, 1)
@@ -69,15 +73,15 @@ def _syllable(rng: np.random.Generator, voice: Voice, vowel_number: int) -> np.n
 
 
 def phrase(rng: np.random.Generator, voice: Voice) -> np.ndarray:
-    """Always the same two syllables, at a pace of the moment."""
-    return np.concatenate([_syllable(rng, voice, 3), _syllable(rng, voice, 1)])
+    """Always the same two vowels, at a pace of the moment."""
+    return np.concatenate([_vowel(rng, voice, 3, 0.025), _vowel(rng, voice, 1, 0.025)])
 
 
 def speak(rng: np.random.Generator, voice: Voice, seconds: float) -> np.ndarray:
     """Nonsense syllables with a pause now and then."""
     parts: list[np.ndarray] = []
     while sum(map(len, parts)) < seconds * RATE:
-        parts.append(_syllable(rng, voice, int(rng.integers(len(VOWELS)))))
+        parts.append(_syllable(rng, voice))
         if rng.random() < 0.22:
             parts.append(np.zeros(int(RATE * rng.uniform(0.1, 0.4))))
     return np.concatenate(parts)[: int(seconds * RATE)]
