@@ -23,6 +23,9 @@ rule step:
     benchmark:
         RUN.path("work/benchmarks/{key}.tsv")
     threads: RUN.threads()
+    resources:
+        mem_mb=RUN.grows(1000, 1000),
+        runtime=RUN.grows(10, 10),
     conda:
         "../envs/earmark.yaml"
     script:
@@ -34,6 +37,12 @@ rule mark_current:
     localrule: True
     output:
         touch(RUN.path("work/current/{result}")),
+    log:
+        RUN.path("work/logs/current/{result}.log"),
+    threads: 1
+    resources:
+        mem_mb=100,
+        runtime=1,
 
 
 # One row for every file found.

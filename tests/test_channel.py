@@ -77,6 +77,14 @@ def test_mixed_lengths_and_muted_pauses_do_not_split_a_phone():
     assert accuracy(np.arange(60) // 20, ChannelClusterer().fit_predict(sounds)) > 0.95
 
 
+def test_a_phone_heard_at_two_sample_rates_is_one_cluster(clips):
+    sounds = [
+        soxr.resample(soxr.resample(x, 16000, 8000), 8000, 16000) if n % 2 else x
+        for n, x in enumerate(clips[0])
+    ]
+    assert accuracy(clips[1], ChannelClusterer().fit_predict(sounds)) > 0.9
+
+
 def test_gain_makes_no_difference_and_an_empty_band_is_found():
     sound = speech(3)
     both = stack([measure(sound), measure(sound / 20)])

@@ -9,16 +9,20 @@ from earmark.channel.spectra import BINS, DEPTH, TAPER, WINDOW, Measures
 
 ORDERS = 128  # cosine terms kept of each of the two spectra
 SIZE = 2 * ORDERS
+TELEPHONE = 108  # bins up to 3.4 kHz
 ORDER = np.arange(ORDERS)
 FLOOR, UPPER = slice(0, ORDERS), slice(ORDERS, SIZE)
 
 
 def live_band(measures: Measures) -> int:
-    """The bins that hold sound in any but a few recordings: about half, if all are 8 kHz."""
+    """The bins that hold sound in nearly all recordings: about half, if many were made at 8 kHz.
+
+    On that common band, a phone's narrow and wide recordings can still be found together.
+    """
     empty = measures.level + 10 * np.log10(DEPTH / BINS * WINDOW * (TAPER @ TAPER) / 2)
-    live = (measures.spectra[:, 1] > empty[:, None] + 3).mean(axis=0) > 0.02
+    live = (measures.spectra[:, 1] > empty[:, None] + 3).mean(axis=0) > 0.9
     top = int(np.flatnonzero(live).max(initial=0)) + 1
-    return BINS if top > 0.9 * BINS else max(int(0.94 * top), 16)
+    return BINS if top > 0.9 * BINS else max(int(0.94 * top), TELEPHONE)
 
 
 def cepstra(spectra: np.ndarray, band: int) -> np.ndarray:

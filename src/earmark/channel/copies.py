@@ -6,8 +6,8 @@ import numpy as np
 
 from earmark.channel.spectra import Measures
 
-NEIGHBOURS = 24
-SAME_DB = 0.25  # root-mean-square difference of two 3 s copies' upper spectra, at most
+NEIGHBOURS = 48
+SAME_DB = 0.45  # root-mean-square difference of two 3 s copies' upper spectra, at most
 SPEECH_BAND = slice(10, 105)
 
 
