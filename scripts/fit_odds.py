@@ -24,7 +24,6 @@ from earmark.channel import odds
 from earmark.channel.confidence import member_evidence
 from earmark.channel.method import Corpus
 from earmark.channel.pairs import Judge
-from earmark.channel.search import most_agreed
 from earmark.channel.spectra import Measures, measure, stack
 from earmark.channel.splits import try_splits
 from earmark.clustering.metrics import accuracy, contingency, matches
@@ -59,7 +58,7 @@ CORPORA = [  # conditions, and whether the phones have measured microphones
     (None, False),  # the speech as it is, with each speaker's own real microphone and room
 ]
 FIRST_SEED, ANCHORS = 100, 2000
-GIVEN_COUNT = ("margin", "misfit", "phone misfit", "size", "disagreement")
+GIVEN_COUNT = ("margin", "misfit", "phone misfit", "size", "disagreement", "data")
 Example = tuple[dict[str, float], bool, float]  # evidence, truth, weight
 
 
@@ -97,10 +96,14 @@ def draw_case(rng: np.random.Generator, path: Path) -> tuple[Measures, np.ndarra
         rng.choice([6, 15, 40, 100, 240], p=[0.1, 0.1, 0.2, 0.3, 0.3]),
         rng.random() < 0.5,
     )
+    least = 4
+    if rng.random() < 0.45:  # many phones with hardly any recordings each, or a handful in all
+        count, most, least = rng.choice([1, 1, 2, 3, 6, 12, 24]), rng.choice([1, 2, 3, 5, 8, 30]), 1
+        is_even &= most < 30
     shared, rows = rng.permutation(voices)[: rng.integers(2, 12)], []
     for phone in phones[:count]:
         users = [np.arange(voices), shared, rng.permutation(voices)[: rng.integers(1, 5)]][style]
-        size = most if is_even else max(int(most * np.exp(rng.uniform(-2.7, 0))), 4)
+        size = most if is_even else max(int(most * np.exp(rng.uniform(-2.7, 0))), least)
         rows += list(
             rng.permutation(np.flatnonzero((device == phone) & np.isin(speaker, users)))[:size]
         )
@@ -151,23 +154,25 @@ def run_case(paths: list[Path], fitted: dict, seed: int) -> tuple[dict[str, list
     odds.ODDS.clear()
     odds.ODDS.update(fitted)
     rng, truth = np.random.default_rng(seed), []
-    while len(truth) < 8:
+    while len(truth) < 2:
         case, truth = draw_case(rng, paths[rng.integers(len(paths))])
     corpus = Corpus(case)
+    if len(corpus.rows) < 2:
+        return run_case(paths, fitted, seed + 10**6)
     judge, truth = corpus.judge, truth[corpus.rows]
     corpus.judge = pupil = Pupil(judge, truth)
     groupings = corpus.search(ANCHORS, seed)
-    corpus.judge, best = judge, corpus.cloud.fit(most_agreed(groupings))
+    corpus.judge, best = judge, corpus.estimate(groupings)
     found = {"same_phone": pupil.examples}
     if fitted:
-        given = corpus.at_count(groupings, int((np.bincount(truth) > 1).sum()), seed)
+        given = corpus.at_count(groupings, max(int((np.bincount(truth) > 1).sum()), 1), seed)
         for name, (fit, others) in {
             "member": (best, groupings),
             "member_given_count": given,
         }.items():
             evidence, right = (
                 member_evidence(judge, fit, others, try_splits(corpus.cloud, judge, fit)[0]),
-                matches(truth, fit.clusters),
+                matches(truth, fit.clusters) & (np.bincount(truth)[truth] > 1),
             )
             names = evidence if name == "member" else GIVEN_COUNT
             rows = np.flatnonzero(fit.sizes[fit.clusters] > 1)
@@ -204,7 +209,7 @@ def main(speech: Path, microphones: Path, scratch: Path) -> None:
     fitted, pairs, first = {}, [], 0
     with ProcessPoolExecutor() as pool:
         paths = list(pool.map(partial(prepare, speech, microphones, scratch), range(len(CORPORA))))
-        for cases, is_last in ((50, False), (150, False), (300, True)):
+        for cases, is_last in ((80, False), (250, False), (520, True)):
             results = list(
                 pool.map(partial(run_case, paths, fitted), range(first, first := first + cases))
             )
@@ -215,7 +220,10 @@ def main(speech: Path, microphones: Path, scratch: Path) -> None:
             met = {name: [x for found, _ in results for x in found[name]] for name in results[0][0]}
             pairs += met.pop("same_phone")
             if is_last:
-                fitted |= {name: fit_odds(examples, 0) for name, examples in met.items()}
+                fitted |= {
+                    name: fit_odds(examples, 4 * (name == "member"))
+                    for name, examples in met.items()
+                }
             fitted["same_phone"] = fit_odds(pairs, 8)
     lines = [f' "{name}": {json.dumps(vars(one))}' for name, one in fitted.items()]
     odds.FILE.write_text("{\n" + ",\n".join(lines).replace('], "', '],\n  "') + "\n}\n")

@@ -34,7 +34,7 @@ def member_evidence(judge: Judge, fit: Fit, groupings: np.ndarray, unity: np.nda
     clusters, gaps = fit.clusters, fit.fair_distances()
     own = gaps[np.arange(len(gaps)), clusters]
     gaps[np.arange(len(gaps)), clusters] = np.inf
-    misfit = (fit.misfits + 1) / (np.median(fit.misfits) + 1)
+    misfit = (fit.misfits + 1) / (fit.usual_misfit + 1)
     margin = np.minimum((gaps.min(axis=1) - own) / np.maximum(misfit, 1), 200)
     view = replace(fit, points=fit.residuals).phone_view()
     agreed = np.mean([overlap(clusters, other) for other in groupings], axis=0)
@@ -43,7 +43,12 @@ def member_evidence(judge: Judge, fit: Fit, groupings: np.ndarray, unity: np.nda
     return {
         "margin": np.arcsinh(margin / 10),
         "misfit": np.log(np.maximum(misfit, 1)),
-        "phone misfit": np.log(np.maximum(offset / np.median(offset), 1)),
+        "phone misfit": np.log(
+            np.maximum(offset / np.median(offset[fit.misfits > 0] if fit.misfits.any() else 1), 1)
+        ),
+        "plain misfit": np.log(fit.misfits + 20),
+        "plain phone misfit": np.log(offset + 1),
+        "data": np.full(len(clusters), np.log(min(len(clusters) - len(fit.sizes) + 1, 600))),
         "size": np.log(np.minimum(fit.sizes, 60))[clusters],
         "disagreement": np.log(1.02 - agreed),
         "cluster disagreement": np.log(1.02 - means(agreed, clusters))[clusters],

@@ -25,6 +25,7 @@ SHORTEST = 0.3  # seconds
 FAINTEST = -66  # dB full scale
 MUCH_LIKELIER = 0.4  # log-likelihood per recording
 CLEAR = -2  # log-odds of being one phone
+FEW_VOICES = 15  # recordings; larger clusters may be halves of one phone's many voices
 VOTE_ANCHORS = 800
 
 
@@ -80,9 +81,9 @@ class Corpus:
         With few clusters there is little to show what varies within a phone.
         """
         fit = self.cloud.fit(most_agreed(groupings))
-        major = np.flatnonzero(stands(self.judge, fit))
+        major = np.flatnonzero(stands(self.judge, fit) & (fit.sizes > FEW_VOICES))
         odds = self.judge.odds(fit)[np.ix_(major, major)]
-        if (odds[np.triu_indices(len(major), 1)] < CLEAR).any():
+        if len(major) < 2 or (odds[np.triu_indices(len(major), 1)] < CLEAR).any():
             return fit
         return self.cloud.fit(
             renumber(np.where(np.isin(fit.clusters, major), major[0], fit.clusters))

@@ -14,6 +14,7 @@ from earmark.channel.cepstra import BETWEEN_PRIOR, ORDER, SIZE, WITHIN_PRIOR
 PRIOR_RECORDINGS = 60  # the prior counts for this many
 RIDGE = 0.7
 VIEW_AXES = 64
+ALONE = 1.2  # a lone recording joins a cluster that it misfits by less than this times the usual
 STIFFNESS = 5  # the inverse variance of how strongly a recording shows its phone
 LOUDNESS_DOUBT = 10  # extra variance along whatever goes with the floor's depth, the first term
 _GAPS = np.subtract.outer(*[np.tile(ORDER, 2)] * 2)
@@ -59,11 +60,16 @@ class Fit:
         sizes = self.sizes[self.clusters]
         return np.vecdot(self.residuals, self.residuals) * (sizes / np.maximum(sizes - 1, 1)) ** 2
 
+    @cached_property
+    def usual_misfit(self) -> float:
+        grouped = self.misfits[self.sizes[self.clusters] > 1]
+        return float(np.median(grouped)) if len(grouped) else 0.0
+
     def fair_distances(self) -> np.ndarray:
         """From each point to each cluster without that point, less the noise of the centres."""
-        noise, others = np.median(self.misfits), self.sizes[self.clusters] - 1
+        noise, others = self.usual_misfit, self.sizes[self.clusters] - 1
         found = distances(self.points, self.centres) - (noise / self.sizes).astype(np.float32)
-        own = np.where(others, self.misfits - noise / np.maximum(others, 1), 2 * noise)
+        own = np.where(others, self.misfits - noise / np.maximum(others, 1), ALONE * noise)
         found[np.arange(len(found)), self.clusters] = own
         return found
 

@@ -17,9 +17,9 @@ from earmark.files.bundle import evenly
 ROUNDS = 3
 DOUBTFUL = 1  # log-odds of being one phone, under which a cluster's split is tried out
 SPLITS = 3  # times in a round that clusters are split and settled again
-PIECE = 6  # recordings in each of the first clusters
+PIECE = 4  # recordings in each of the first clusters
 PIECES = 120  # and their number at most, unless a round has found many phones
-FEW = 40  # clusters, from which on false ones are looked for
+FEW = 40  # clusters: the least to start from, and the most to look for false ones in
 
 
 def first_view(cloud: Cloud) -> np.ndarray:
@@ -68,11 +68,7 @@ def resize(cloud: Cloud, judge: Judge, fit: Fit, count: int) -> Fit:
 def pieces(view: np.ndarray, fit: Fit | None, anchors: int, rng: np.random.Generator) -> np.ndarray:
     """Many small clusters. The worst-fitting recordings are always anchors: rare phones' are."""
     total, found = len(view), len(fit.sizes) if fit else 0
-    count = max(
-        min(total // PIECE, max(PIECES, 3 * found)),
-        min(total // 2, PIECE),
-        min(2 * found, total // 2),
-    )
+    count = max(min(total // PIECE, max(PIECES, 3 * found)), min(total, FEW))
     rank = rng.random(total)
     if fit:
         rank[np.argsort(-fit.misfits)[: anchors // 8]] = -1
