@@ -41,7 +41,7 @@ segments:
 # The default method.
 channel:
   # Below this a recording is left unassigned.
-  min_confidence: 0.25
+  min_confidence: 0.15
   # Recordings that each round's first cut is made on; all others then join in.
   anchors: 2000
 

@@ -22,6 +22,7 @@ from earmark.audio.decode import decode
 from earmark.audio.recordings import Reader
 from earmark.channel import odds
 from earmark.channel.confidence import member_evidence
+from earmark.channel.count import at_given_count, at_own_count
 from earmark.channel.method import Corpus
 from earmark.channel.pairs import Judge
 from earmark.channel.spectra import Measures, measure, stack
@@ -162,10 +163,12 @@ def run_case(paths: list[Path], fitted: dict, seed: int) -> tuple[dict[str, list
     judge, truth = corpus.judge, truth[corpus.rows]
     corpus.judge = pupil = Pupil(judge, truth)
     groupings = corpus.search(ANCHORS, seed)
-    corpus.judge, best = judge, corpus.estimate(groupings)
+    corpus.judge, best = judge, at_own_count(corpus.cloud, judge, groupings)
     found = {"same_phone": pupil.examples}
     if fitted:
-        given = corpus.at_count(groupings, max(int((np.bincount(truth) > 1).sum()), 1), seed)
+        given = at_given_count(
+            corpus.cloud, judge, groupings, max(int((np.bincount(truth) > 1).sum()), 1), seed
+        )
         for name, (fit, others) in {
             "member": (best, groupings),
             "member_given_count": given,

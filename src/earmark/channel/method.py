@@ -9,24 +9,20 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from earmark.channel import consensus
 from earmark.channel.cepstra import cepstra, live_band
-from earmark.channel.confidence import DISTINCT, member_evidence, merger_odds, other_counts, stands
+from earmark.channel.confidence import member_evidence, merger_odds, other_counts, stands
 from earmark.channel.copies import originals
-from earmark.channel.metric import Cloud, Fit, renumber
+from earmark.channel.count import at_given_count, at_own_count
+from earmark.channel.metric import Cloud
 from earmark.channel.odds import ODDS
 from earmark.channel.pairs import Judge
-from earmark.channel.search import most_agreed, resize, rounds
+from earmark.channel.search import rounds
 from earmark.channel.spectra import Measures
 from earmark.channel.splits import try_splits
 
 CHAINS = 2
 SHORTEST = 0.3  # seconds
 FAINTEST = -66  # dB full scale
-MUCH_LIKELIER = 0.4  # log-likelihood per recording
-CLEAR = -2  # log-odds of being one phone
-FEW_VOICES = 15  # recordings; larger clusters may be halves of one phone's many voices
-VOTE_ANCHORS = 800
 
 
 class Placement(NamedTuple):
@@ -75,37 +71,6 @@ class Corpus:
             by_round = np.stack(list(pool.map(chain, range(CHAINS))), axis=1)
         return by_round.reshape(-1, len(self.rows))
 
-    def estimate(self, groupings: np.ndarray) -> Fit:
-        """The search's answer; but one phone, unless some two clusters clearly differ.
-
-        With few clusters there is little to show what varies within a phone.
-        """
-        fit = self.cloud.fit(most_agreed(groupings))
-        major = np.flatnonzero(stands(self.judge, fit) & (fit.sizes > FEW_VOICES))
-        odds = self.judge.odds(fit)[np.ix_(major, major)]
-        if len(major) < 2 or (odds[np.triu_indices(len(major), 1)] < CLEAR).any():
-            return fit
-        return self.cloud.fit(
-            renumber(np.where(np.isin(fit.clusters, major), major[0], fit.clusters))
-        )
-
-    def at_count(self, groupings: np.ndarray, count: int, seed: int) -> tuple[Fit, np.ndarray]:
-        """Exactly `count` clusters, and other groupings to check them against."""
-        cloud, rng = self.cloud, np.random.default_rng(seed)
-        found = cloud.fit(most_agreed(groupings))
-        rows = np.sort(rng.permutation(len(cloud))[: max(VOTE_ANCHORS, 5 * count)])
-        is_near = len(found.sizes) >= 0.8 * count
-        is_clear = is_near and np.median(merger_odds(self.judge, found)) < DISTINCT
-        found = resize(cloud, self.judge, found, count)
-        if count > 1 and not is_clear:
-            clusters, votes = consensus.vote(cloud, count, rows, rng)
-            if cloud.fit(clusters).likelihood() > found.likelihood() + MUCH_LIKELIER:
-                for _ in range(2):
-                    clusters, more = consensus.vote(cloud, count, rows, rng, clusters)
-                    votes = np.vstack([votes, more])
-                return cloud.fit(clusters), votes
-        return found, groupings
-
     def place(self, groupings: np.ndarray, count: int | None, least: float, seed: int) -> Placement:
         """Recordings whose confidence is under `least` are left unassigned."""
         if len(self.rows) < 2:
@@ -113,9 +78,11 @@ class Corpus:
             return Placement(nowhere, nowhere, np.zeros(len(nowhere)), [])
         with threadpool_limits(1):
             if count:
-                fit, groupings = self.at_count(groupings, min(count, len(self.rows)), seed)
+                fit, groupings = at_given_count(
+                    self.cloud, self.judge, groupings, min(count, len(self.rows)), seed
+                )
             else:
-                fit = self.estimate(groupings)
+                fit = at_own_count(self.cloud, self.judge, groupings)
             unity = try_splits(self.cloud, self.judge, fit)[0]
             evidence = member_evidence(self.judge, fit, groupings, unity)
         chance = expit(ODDS["member_given_count" if count else "member"](evidence))
