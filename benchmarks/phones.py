@@ -189,7 +189,7 @@ def mobiphone(bench: Bench) -> None:
             "--set",
             "experiment.seeds=1",
             "--set",
-            "experiment.both_kernels=false",
+            "experiment.methods=[mfcc, channel]",
         )
         print(Path(out, "out/experiment/summary.txt").read_text(), f"{run.seconds:.0f} s")
 

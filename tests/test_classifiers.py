@@ -74,8 +74,8 @@ def test_ripper_finds_planted_rules_rarest_class_first():
 
 
 def test_haar_equals_pywavelets_and_names_its_spans():
-    series = np.random.default_rng(0).normal(size=(16, 1))
-    table, names = represent([series], "haar", 16)
+    series = np.random.default_rng(0).normal(size=(60, 1))
+    table, names = represent([series], "haar", 60)
     np.testing.assert_allclose(table[0], np.concatenate(pywt.wavedec(series[:, 0], "haar")))
     assert table[0, names.index("Haar D2.3 (fall, steps 9-12)")] == pytest.approx(
         (series[8:10].sum() - series[10:12].sum()) / 2

@@ -21,16 +21,17 @@ def time_columns(cube: np.ndarray) -> Columns:
 def haar_columns(cube: np.ndarray) -> Columns:
     """The full Haar decomposition. A detail is its span's first half less its second, scaled."""
     steps = cube.shape[1]
-    levels = max((steps - 1).bit_length(), 1)
-    details = []
-    for level in range(1, levels + 1):
-        cube, detail = pywt.dwt(cube, "haar", axis=1)
-        details.append((level, detail))
-    yield f"Haar A{levels} (level, steps 1-{steps})", cube[:, 0]
-    for level, detail in reversed(details):
-        for index in range(detail.shape[1]):
+    levels = max(pywt.dwt_max_level(steps, "haar"), 1)
+    coarse, *details = pywt.wavedec(cube, "haar", level=levels if steps > 1 else 0, axis=1)
+    bands = [("A", "level", levels, coarse)]
+    bands += [("D", "fall", levels - depth, detail) for depth, detail in enumerate(details)]
+    for letter, meaning, level, band in bands:
+        for index in range(band.shape[1]):
             first, last = index * 2**level + 1, min((index + 1) * 2**level, steps)
-            yield f"Haar D{level}.{index + 1} (fall, steps {first}-{last})", detail[:, index]
+            yield (
+                f"Haar {letter}{level}.{index + 1} ({meaning}, steps {first}-{last})",
+                band[:, index],
+            )
 
 
 def shape_columns(cube: np.ndarray) -> Columns:
