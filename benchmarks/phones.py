@@ -134,8 +134,7 @@ def comparison(bench: Bench) -> None:
 
 
 def assignment(bench: Bench) -> None:
-    """a model from two thirds of 9 of field's phones: seed, % of known right, % of unknown so
-    called"""
+    """a model of 9 of field's 12 phones: seed, % of known right, % of unknown so called"""
     for seed in (0, 1, 2, 41, 42, 43):
         corpus = bench.corpus("field", seed)
         labels = rows(corpus / "labels.csv")

@@ -49,6 +49,9 @@ def test_assign_places_known_phones_and_not_an_unknown_one(field, tmp_path):
         np.mean([cluster == cluster_of.get(truth[path], "") for path, cluster in found.items()])
         > 0.95
     )
+    earmark("assign", tmp_path / "out", tmp_path / "new", "-o", tmp_path / "out")
+    assert column(tmp_path / "out/assigned.csv", "cluster") == found
+    assert set(column(tmp_path / "out/recordings.csv", "status")) == set(old)
 
 
 def test_calibrate_then_compare_on_other_phones(field, tmp_path):

@@ -48,7 +48,7 @@ def _voices(
 def assign(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
     out = Path(config.out)
     inventory = inventory_name(out, "assign")
-    with replacing(out, [model, *map(Path, inputs)], "assigned.csv", inventory) as stage:
+    with replacing(out, map(Path, inputs), "assigned.csv", inventory) as stage:
         kind, content = store.read_model(model, store.DEVICES, store.VOICES)
         rows, files = (_phones if kind == store.DEVICES else _voices)(
             content, inputs, config, cores

@@ -20,7 +20,7 @@ from earmark.workflow.folder import replacing
 def verify(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
     out = Path(config.out)
     inventory = inventory_name(out, "verify")
-    with replacing(out, [model, *map(Path, inputs)], "verify.csv", inventory) as stage:
+    with replacing(out, map(Path, inputs), "verify.csv", inventory) as stage:
         saved = VoiceModel.restored(store.read_model(model, store.VOICES)[1])
         new, files = read_voiceprints(saved, inputs, config, cores)
         rows = list(differences(saved, new, cores))
