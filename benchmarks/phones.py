@@ -1,6 +1,7 @@
 """How well the channel method, assign and compare do."""
 
 import shutil
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -8,10 +9,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import soundfile
 import soxr
 
-from earmark import cluster_devices
+from earmark import ChannelClusterer, cluster_devices
 from earmark.audio.decode import decode
 from earmark.casework.validation import Trials, cllr, equal_error_rate
 from earmark.channel.method import Corpus
@@ -21,6 +23,7 @@ from earmark.clustering.metrics import accuracy, matches
 from common import Bench, earmark, main, rows, show
 
 CONDITIONS = ("studio", "twins", "field", "messenger", "processed", "case", "one")
+UNSEEN = (51, 52, 53)
 WITHOUT = {
     "nothing": {},
     "the floor": {"spectra": [1, 1]},
@@ -46,8 +49,8 @@ def outcome(corpus: Path, devices: int | None = None) -> tuple[float, int, np.nd
     return 100 * right.mean(), table["cluster"].nunique(), np.c_[table["confidence"] >= 0.9, right]
 
 
-def _table(bench: Bench, seeds: tuple[int, ...]) -> None:
-    for name in CONDITIONS:
+def _table(bench: Bench, seeds: Sequence[int], names: Sequence[str] = CONDITIONS) -> None:
+    for name in names:
         accs, counts, marks = zip(
             *(outcome(bench.corpus(name, seed)) for seed in seeds), strict=True
         )
@@ -68,8 +71,13 @@ def tuned(bench: Bench) -> None:
 
 
 def unseen(bench: Bench) -> None:
-    """the same for seeds 41 to 43"""
-    _table(bench, (41, 42, 43))
+    """the same for seeds 51 to 53"""
+    _table(bench, UNSEEN)
+
+
+def cases(bench: Bench) -> None:
+    """the same for `case` alone, on seeds 200 to 219"""
+    _table(bench, range(200, 220), ["case"])
 
 
 def real(bench: Bench) -> None:
@@ -85,6 +93,22 @@ def real(bench: Bench) -> None:
             runs[f"8 kHz, second {second + 1}, count given"] = outcome(narrow, 24)
     for name, (acc, count, marks) in runs.items():
         show(name, acc, count, 100 * marks[:, 0].mean(), 100 * marks[marks[:, 0], 1].mean())
+
+
+def sparse(bench: Bench) -> None:
+    """field, seeds 0 to 2: clips of each phone, mean ACC, % unassigned, % sure, % of those right"""
+    for size in (1, 2, 3, 5, 10):
+        runs = []
+        for seed in range(3):
+            corpus = bench.corpus("field", seed)
+            labels = pd.read_csv(corpus / "labels.csv").groupby("device").head(size)
+            sounds = [soundfile.read(corpus / "audio" / path)[0] for path in labels["path"]]
+            model = ChannelClusterer().fit(sounds)
+            right = matches(labels["device"].tolist(), model.labels_)
+            runs.append(np.c_[right, model.labels_ < 0, model.confidence_ >= 0.9])
+        right, unassigned, sure = np.vstack(runs).T
+        precision = 100 * right[sure].mean() if sure.any() else ""
+        show(size, 100 * right.mean(), 100 * unassigned.mean(), 100 * sure.mean(), precision)
 
 
 def _ablate(bench: Bench, name: str, seed: int) -> list[float]:
@@ -135,7 +159,7 @@ def comparison(bench: Bench) -> None:
 
 def assignment(bench: Bench) -> None:
     """a model of 9 of field's 12 phones: seed, % of known right, % of unknown so called"""
-    for seed in (0, 1, 2, 41, 42, 43):
+    for seed in (0, 1, 2, *UNSEEN):
         corpus = bench.corpus("field", seed)
         labels = rows(corpus / "labels.csv")
         with bench.fresh() as folder:
@@ -194,4 +218,4 @@ def mobiphone(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(tuned, unseen, real, ablations, comparison, assignment, mobiphone)
+    main(tuned, unseen, cases, real, sparse, ablations, comparison, assignment, mobiphone)

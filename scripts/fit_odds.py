@@ -15,6 +15,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
@@ -36,6 +37,7 @@ from earmark.simulate.speech import simulate
 
 TEN = Conditions((96,) * 10, rooms=8, level_spread_db=6)
 EIGHT = Conditions((96,) * 8, rooms=12, level_spread_db=6)
+FEW_ROOMS = Conditions((120,) * 6, level_spread_db=3)  # a room's share of a phone is a large group
 CORPORA = [  # conditions, and whether the phones have measured microphones
     (TEN, True),
     (TEN, False),
@@ -56,6 +58,7 @@ CORPORA = [  # conditions, and whether the phones have measured microphones
     (replace(EIGHT, twins=True, rooms=1, level_db=-38, noise_db=-10), True),
     (replace(EIGHT, twins=True, rooms=1, level_db=-42, noise_db=-14), True),
     (replace(EIGHT, clips=(60,) * 8, codec="gsm", seconds=(1, 6)), False),
+    *((replace(FEW_ROOMS, rooms=2 + n % 3, noise_db=n - 2), True) for n in range(7)),
     (None, False),  # the speech as it is, with each speaker's own real microphone and room
 ]
 FIRST_SEED, ANCHORS = 100, 2000
@@ -163,8 +166,8 @@ def run_case(paths: list[Path], fitted: dict, seed: int) -> tuple[dict[str, list
     judge, truth = corpus.judge, truth[corpus.rows]
     corpus.judge = pupil = Pupil(judge, truth)
     groupings = corpus.search(ANCHORS, seed)
-    corpus.judge, best = judge, at_own_count(corpus.cloud, judge, groupings)
-    found = {"same_phone": pupil.examples}
+    found = {"same_phone": list(pupil.examples)}
+    best = at_own_count(corpus.cloud, judge if fitted else pupil, groupings)
     if fitted:
         given = at_given_count(
             corpus.cloud, judge, groupings, max(int((np.bincount(truth) > 1).sum()), 1), seed
@@ -185,8 +188,8 @@ def run_case(paths: list[Path], fitted: dict, seed: int) -> tuple[dict[str, list
     return found, accuracy(truth, best.clusters)
 
 
-def fit_odds(examples: list[Example], units: int) -> odds.Odds:
-    """The mean of a logistic regression and, if it has `units`, a small network."""
+def fit_odds(examples: list[Example], units: int, count: int = 1) -> odds.Odds:
+    """Half a logistic regression and, if there are `units`, half the mean of `count` networks."""
     evidence, truth, weights = zip(*examples, strict=True)
     table, weights = np.array([list(row.values()) for row in evidence]), weights / np.mean(weights)
     mean, spread = table.mean(axis=0), table.std(axis=0)
@@ -194,13 +197,16 @@ def fit_odds(examples: list[Example], units: int) -> odds.Odds:
     line = LogisticRegression(C=0.1, solver="newton-cholesky").fit(table, truth, weights)
     matrix, biases, outer = line.coef_.T, line.intercept_, np.zeros(0)
     if units:
-        net = MLPClassifier(
-            (units,), "tanh", solver="lbfgs", alpha=10, max_iter=150, random_state=0
-        )
+        net = MLPClassifier((units,), "tanh", solver="lbfgs", alpha=10, max_iter=150)
         with warnings.catch_warnings(action="ignore"):
-            net.fit(table.astype(np.float32), truth, weights)
-        matrix, outer = np.hstack([matrix / 2, net.coefs_[0]]), net.coefs_[1][:, 0] / 2
-        biases = np.concatenate([(biases + net.intercepts_[1]) / 2, net.intercepts_[0]])
+            nets = [
+                clone(net).set_params(random_state=n).fit(table.astype(np.float32), truth, weights)
+                for n in range(count)
+            ]
+        matrix = np.hstack([matrix / 2, *(net.coefs_[0] for net in nets)])
+        outer = np.concatenate([net.coefs_[1][:, 0] for net in nets]) / (2 * count)
+        first = (biases + np.mean([net.intercepts_[1] for net in nets])) / 2
+        biases = np.concatenate([first, *(net.intercepts_[0] for net in nets)])
     matrix = (matrix / spread[:, None]).round(4)
     rows = dict(zip(evidence[0], matrix.tolist(), strict=True))
     return odds.Odds(
@@ -227,7 +233,7 @@ def main(speech: Path, microphones: Path, scratch: Path) -> None:
                     name: fit_odds(examples, 4 * (name == "member"))
                     for name, examples in met.items()
                 }
-            fitted["same_phone"] = fit_odds(pairs, 8)
+            fitted["same_phone"] = fit_odds(pairs, 8, 4 if is_last else 1)
     lines = [f' "{name}": {json.dumps(vars(one))}' for name, one in fitted.items()]
     odds.FILE.write_text("{\n" + ",\n".join(lines).replace('], "', '],\n  "') + "\n}\n")
 

@@ -77,6 +77,21 @@ def test_mixed_lengths_and_muted_pauses_do_not_split_a_phone():
     assert accuracy(np.arange(60) // 20, ChannelClusterer().fit_predict(sounds)) > 0.95
 
 
+@pytest.mark.parametrize("seed", [0, 2, 9])
+def test_a_quiet_and_a_noisy_room_do_not_split_a_phone(seed):
+    rng, voices = np.random.default_rng(0), synthetic_speakers(10).values()
+    words = [voice(rng, 2) for voice in voices for _ in range(3)]
+    rng = np.random.default_rng(seed)
+    rooms, phones = [make_room(rng) for _ in range(2)], [make_phone(rng) for _ in range(3)]
+    sounds = [
+        phone.play(rng, room.play(rng, 0.03 * word / word.std(), noise_db))
+        for phone in phones
+        for room, noise_db in zip(rooms, (0, 4), strict=True)
+        for word in words
+    ]
+    assert accuracy(np.arange(180) // 60, ChannelClusterer().fit_predict(sounds)) > 0.98
+
+
 def test_a_phone_heard_at_two_sample_rates_is_one_cluster(clips):
     sounds = [
         soxr.resample(soxr.resample(x, 16000, 8000), 8000, 16000) if n % 2 else x

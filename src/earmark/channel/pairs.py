@@ -72,6 +72,7 @@ class Judge:
         rise = np.maximum(floors[:, None] - floors, 0).mean(axis=2) + 0.3
         found["floor rise"] = np.where(is_smaller, rise, rise.T)
         found["floor fall"] = np.where(is_smaller, rise.T, rise)
+        found["floor crossing"] = np.minimum(rise, rise.T) - 0.25
         of_each("range", np.maximum((means(self.levels[:, 1], clusters) - floors).mean(axis=1), 1))
 
         gaps = distances(fit.centres, fit.centres)
