@@ -23,7 +23,7 @@ from earmark.clustering.metrics import accuracy, matches
 from common import Bench, earmark, main, rows, show
 
 CONDITIONS = ("studio", "twins", "field", "messenger", "processed", "case", "one")
-UNSEEN = (51, 52, 53)
+UNSEEN = (61, 62, 63)
 WITHOUT = {
     "nothing": {},
     "the floor": {"spectra": [1, 1]},
@@ -58,7 +58,7 @@ def _table(bench: Bench, seeds: Sequence[int], names: Sequence[str] = CONDITIONS
         show(
             name,
             np.mean(accs),
-            np.round(accs, 1),
+            " ".join(f"{acc:.1f}" for acc in accs),
             counts,
             100 * sure.mean(),
             f"{100 * right[sure].mean():.2f}",
@@ -71,13 +71,13 @@ def tuned(bench: Bench) -> None:
 
 
 def unseen(bench: Bench) -> None:
-    """the same for seeds 51 to 53"""
+    """the same for seeds 61 to 63"""
     _table(bench, UNSEEN)
 
 
 def cases(bench: Bench) -> None:
-    """the same for `case` alone, on seeds 200 to 219"""
-    _table(bench, range(200, 220), ["case"])
+    """the same for `case` alone, on seeds 300 to 319"""
+    _table(bench, range(300, 320), ["case"])
 
 
 def real(bench: Bench) -> None:

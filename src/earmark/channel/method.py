@@ -89,6 +89,7 @@ class Corpus:
         chance = np.minimum(chance, 0.999) * (fit.sizes > 1)[fit.clusters]
         if not count:
             most = expit(-merger_odds(self.judge, fit)) * stands(self.judge, fit)
+            most *= 1 - expit(-unity) / 2  # were it two phones, up to half would be misplaced
             chance = np.minimum(chance, most[fit.clusters])
         kept = (chance >= least) & (chance > 0)
         sizes = np.bincount(fit.clusters, kept)

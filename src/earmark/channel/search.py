@@ -16,8 +16,6 @@ from earmark.files.bundle import evenly
 
 ROUNDS = 3
 DOUBTFUL = 1  # log-odds of being one phone, under which a cluster's split is tried out
-UNDECIDED = -1.2  # and above which a close pair is joined
-CLOSE = 0.3  # of the usual gap between clusters
 SPLITS = 3  # times in a round that clusters are split and settled again
 PIECE = 4  # recordings in each of the first clusters
 PIECES = 120  # and their number at most, unless a round has found many phones
@@ -44,16 +42,6 @@ def descend(cloud: Cloud, judge: Judge, clusters: np.ndarray, count: int | None 
         if fewer is None:
             return cloud.settle(fit.clusters, 2, least=least)
         clusters = fewer
-
-
-def join_close(cloud: Cloud, judge: Judge, fit: Fit) -> Fit:
-    """An undecided pair that is far closer than the others is one phone in two rooms."""
-    while True:
-        is_close = judge.evidence(fit)["relative gap"] < np.log(CLOSE)
-        fewer = merge(fit.clusters, np.where(is_close, judge.odds(fit), -np.inf), 1, UNDECIDED)
-        if fewer is None:
-            return fit
-        fit = cloud.fit(fewer)
 
 
 def resize(cloud: Cloud, judge: Judge, fit: Fit, count: int) -> Fit:
@@ -103,7 +91,7 @@ def rounds(cloud: Cloud, judge: Judge, anchors: int, seed: int) -> Iterator[np.n
             count, fit = len(fit.sizes), descend(cloud, judge, finer.clusters)
             if len(fit.sizes) == count:
                 break
-        yield join_close(cloud, judge, fit).clusters
+        yield fit.clusters
 
 
 def most_agreed(groupings: np.ndarray) -> np.ndarray:
