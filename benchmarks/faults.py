@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from common import Bench, earmark, main, rows, show
+from common import ENVIRONMENT, Bench, earmark, main, rows, show
 
 CLUSTERS = "devices/clusters.csv"
 
@@ -29,7 +29,10 @@ def kills(bench: Bench) -> None:
             with bench.fresh() as out:
                 quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
                 process = subprocess.Popen(
-                    [sys.executable, "-m", "earmark", *words, out], start_new_session=True, **quiet
+                    [sys.executable, "-m", "earmark", *words, out],
+                    start_new_session=True,
+                    env=ENVIRONMENT,
+                    **quiet,
                 )
                 time.sleep(moment)
                 with suppress(ProcessLookupError):

@@ -16,7 +16,9 @@ import soxr
 from earmark import ChannelClusterer, cluster_devices
 from earmark.audio.decode import decode
 from earmark.casework.validation import Trials, cllr, equal_error_rate
+from earmark.channel.cepstra import FLOOR, UPPER
 from earmark.channel.method import Corpus
+from earmark.channel.metric import Cloud
 from earmark.channel.spectra import measure, stack
 from earmark.clustering.metrics import accuracy, matches
 
@@ -26,11 +28,14 @@ CONDITIONS = ("studio", "twins", "field", "messenger", "processed", "case", "one
 UNSEEN = (61, 62, 63)
 WITHOUT = {
     "nothing": {},
-    "the floor": {"spectra": [1, 1]},
-    "the upper half": {"spectra": [0, 0]},
+    "the floor in the learned space": {"blank": FLOOR},
+    "the upper half in the learned space": {"blank": UPPER},
     "learning what varies within a phone": {"metric.PRIOR_RECORDINGS": 1e9},
-    "the fitted odds (a bar on distance instead)": {
-        "pairs.ODDS": {"same_phone": lambda e: 4 * (np.log(30) - e["true gap"])}
+    **{
+        f"the fitted odds: merge under a squared gap of {bar}": {
+            "pairs.ODDS": {"same_phone": lambda e, bar=bar: 4 * (np.log(bar) - e["true gap"])}
+        }
+        for bar in (60, 120, 240)
     },
     "later rounds": {"search.ROUNDS": 1},
     "splitting": {"search.SPLITS": 0},
@@ -116,11 +121,13 @@ def _ablate(bench: Bench, name: str, seed: int) -> list[float]:
     labels = rows(corpus / "labels.csv")
     measures = stack([measure(decode(corpus / "audio" / row["path"])) for row in labels])
     for changes in map(dict, WITHOUT.values()):
-        views = changes.pop("spectra", [0, 1])
+        blank = changes.pop("blank", slice(0))
         with ExitStack() as patches:
             for target, value in changes.items():
                 patches.enter_context(patch(f"earmark.channel.{target}", value))
-            data = Corpus(measures._replace(spectra=measures.spectra[:, views]))
+            data = Corpus(measures)
+            data.cloud.vectors[:, blank] = 0
+            data.cloud = Cloud(data.cloud.vectors)
             clusters = data.place(data.search(2000, 0), None, 0, 0).nearest
         found.append(100 * accuracy([row["device"] for row in labels], clusters))
     return found
