@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from earmark import commands
+from earmark.collector import collect_rarely
 from earmark.errors import Failed, explain
 from earmark.version import __version__
 
@@ -224,6 +225,7 @@ def clean(
 
 
 def main() -> None:
+    collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     own, extra = commands.split_arguments(sys.argv[1:])

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from earmark.collector import collect_rarely
 from earmark.errors import explain
 from earmark.files.text import printable
 from earmark.workflow.step import Step, execute
@@ -18,6 +19,7 @@ FAILURE = "work/failure.txt"
 
 def run_job(step: dict[str, Any], out: str, log: str, threads: int) -> None:
     """Send all output to `log`. On failure leave the status and message for the main process."""
+    collect_rarely()
     try:
         with Path(log).open("wb") as file:
             os.dup2(file.fileno(), sys.stdout.fileno())
