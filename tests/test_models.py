@@ -3,6 +3,7 @@ import pytest
 import scipy.linalg
 from sklearn.mixture import GaussianMixture
 
+from earmark.files.bundle import Shards, pack, save
 from earmark.models import gmm, ivector
 
 
@@ -84,3 +85,10 @@ def test_autoencoder_learns_and_the_numpy_encoder_equals_it(monkeypatch):
         assert ((model.decoder(codes).numpy() - data) ** 2).mean() < 0.5 * data.var()
     found = np.concatenate(list(Encoder(layers, 31, 16).encode(frames, np.arange(600))))
     np.testing.assert_allclose(found, codes.numpy(), atol=1e-3)
+
+
+def test_one_frame_from_each_recording_is_not_always_the_same_place(tmp_path):
+    recordings = [np.arange(8.0)[:, None]] * 200
+    save(tmp_path / "shard.npz", {"keys": [f"{n:03}" for n in range(200)], **pack(recordings)})
+    sample = Shards([tmp_path / "shard.npz"]).sample_frames(200, seed=0)
+    assert len(sample) == 200 and set(sample.ravel()) == set(range(8))

@@ -16,6 +16,7 @@ import numpy as np
 from earmark.errors import EarmarkError
 
 Bundle = dict[str, Any]
+FEW_FRAMES = 7
 
 
 def save(path: Path, bundle: Bundle) -> None:
@@ -82,17 +83,19 @@ class Shards:
         counts = self.gather("counts")
         rng = np.random.default_rng(seed)
         quotas = _even_shares(counts, budget, rng)
+        # With only a few frames from each, the same places in all would be a narrow sample.
+        phases = np.where(quotas < FEW_FRAMES, rng.random(len(counts)), 0.5)
         picked: dict[int, np.ndarray] = {}
         for rows, bundle in self.each():
             for row, frames in zip(rows, unpack(bundle), strict=True):
-                picked[row] = frames[evenly(len(frames), quotas[row])]
+                picked[row] = frames[evenly(len(frames), quotas[row], phases[row])]
         return np.concatenate([picked.pop(row) for row in range(len(self))])
 
 
-def evenly(total: int, most: int) -> np.ndarray:
-    """At most `most` indices below `total`, evenly spread."""
+def evenly(total: int, most: int, phase: float = 0.5) -> np.ndarray:
+    """At most `most` indices below `total`, evenly spread, each at `phase` of its stretch."""
     count = min(total, most)
-    return (2 * np.arange(count) + 1) * total // max(2 * count, 1)
+    return (np.arange(count) * total + int(phase * total)) // max(count, 1)
 
 
 def _even_shares(counts: np.ndarray, budget: int, rng: np.random.Generator) -> np.ndarray:

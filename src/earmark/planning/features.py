@@ -12,7 +12,7 @@ from earmark.errors import EarmarkError
 from earmark.planning.sources import Sources
 from earmark.workflow.step import Step
 
-MOST_CONTEXTS = 512  # per recording
+LEAST_CONTEXTS, MOST_CONTEXTS = 8, 512  # per recording
 
 
 class Features:
@@ -57,7 +57,7 @@ class Features:
         share = context.frames // max(
             sum(map(len, self.sources.shards)) * (config.segments.pieces or 1), 1
         )
-        quota = min(1 << share.bit_length(), MOST_CONTEXTS)
+        quota = min(max(1 << share.bit_length(), LEAST_CONTEXTS), MOST_CONTEXTS)
         contexts = self._each("context:stack_contexts", self.frames, shape | {"quota": quota})
         training = config.autoencoder.model_dump()
         settings = {"training": training, "frames": context.frames, "seed": config.seed, **shape}
