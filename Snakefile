@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from earmark.planning import results
+from earmark.workflow.planning import results
 from earmark.workflow.bridge import Bridge
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from earmark.clustering.metrics import accuracy
+from earmark.methods.clustering.metrics import accuracy
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS", "OMP_"))}

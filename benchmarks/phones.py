@@ -14,13 +14,13 @@ import soundfile
 import soxr
 
 from earmark import ChannelClusterer, cluster_devices
-from earmark.audio.decode import decode
 from earmark.casework.validation import Trials, cllr, equal_error_rate
-from earmark.channel.cepstra import FLOOR, UPPER
-from earmark.channel.method import Corpus
-from earmark.channel.metric import Cloud
-from earmark.channel.spectra import measure, stack
-from earmark.clustering.metrics import accuracy, matches
+from earmark.files.audio.decode import decode
+from earmark.methods.channel.cepstra import FLOOR, UPPER
+from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.metric import Cloud
+from earmark.methods.channel.spectra import measure, stack
+from earmark.methods.clustering.metrics import accuracy, matches
 
 from common import Bench, earmark, main, rows, show
 
@@ -124,7 +124,7 @@ def _ablate(bench: Bench, name: str, seed: int) -> list[float]:
         blank = changes.pop("blank", slice(0))
         with ExitStack() as patches:
             for target, value in changes.items():
-                patches.enter_context(patch(f"earmark.channel.{target}", value))
+                patches.enter_context(patch(f"earmark.methods.channel.{target}", value))
             data = Corpus(measures)
             data.cloud.vectors[:, blank] = 0
             data.cloud = Cloud(data.cloud.vectors)

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from earmark import dtw_distances
-from earmark.frontend.mfcc import mfcc
-from earmark.models import gmm
-from earmark.series.read import read_series
+from earmark.files.series.read import read_series
+from earmark.methods.frontend.mfcc import mfcc
+from earmark.methods.models import gmm
 
 from common import HERE, Bench, earmark, main, rows, score, show, timed
 

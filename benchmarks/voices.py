@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from earmark import C45Classifier, RipperClassifier, ScorecardClassifier, group_voices
-from earmark.classifiers.evaluation import cross_validate
-from earmark.classifiers.representations import represent
-from earmark.clustering.metrics import accuracy
-from earmark.series.read import read_series
-from earmark.voices.series import common_steps
+from earmark.files.series.read import read_series
+from earmark.methods.classifiers.evaluation import cross_validate
+from earmark.methods.classifiers.representations import represent
+from earmark.methods.clustering.metrics import accuracy
+from earmark.methods.voices.series import common_steps
 
 from common import Bench, main, rows, show
 

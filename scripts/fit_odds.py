@@ -19,19 +19,19 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from earmark.audio.decode import decode
-from earmark.audio.recordings import Reader
-from earmark.channel import odds
-from earmark.channel.confidence import member_evidence
-from earmark.channel.count import at_given_count, at_own_count
-from earmark.channel.method import Corpus
-from earmark.channel.pairs import Judge
-from earmark.channel.spectra import Measures, measure, stack
-from earmark.channel.splits import try_splits
-from earmark.clustering.metrics import accuracy, contingency, matches
+from earmark.files.audio.decode import decode
+from earmark.files.audio.recordings import Reader
 from earmark.files.inventory import path_of
 from earmark.files.listing import list_files
 from earmark.files.tables import read_table
+from earmark.methods.channel import odds
+from earmark.methods.channel.confidence import member_evidence
+from earmark.methods.channel.count import at_given_count, at_own_count
+from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.pairs import Judge
+from earmark.methods.channel.spectra import Measures, measure, stack
+from earmark.methods.channel.splits import try_splits
+from earmark.methods.clustering.metrics import accuracy, contingency, matches
 from earmark.simulate.conditions import Conditions
 from earmark.simulate.speech import simulate
 

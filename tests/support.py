@@ -103,7 +103,7 @@ def column(path, name, key="path"):
 
 def score(corpus, table):
     """ACC from 0 to 1 of a table with `path` and `cluster`."""
-    from earmark.clustering.metrics import accuracy
+    from earmark.methods.clustering.metrics import accuracy
 
     truth, found = column(corpus / "labels.csv", "device"), column(table, "cluster")
     return accuracy(list(truth.values()), [int(found[path] or -1) for path in truth])

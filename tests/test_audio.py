@@ -9,9 +9,9 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.audio.decode import decode
-from earmark.audio.recordings import Reader
-from earmark.audio.samples import Unusable
+from earmark.files.audio.decode import decode
+from earmark.files.audio.recordings import Reader
+from earmark.files.audio.samples import Unusable
 from earmark.files.listing import list_files
 
 from support import DATA, needs_data, rows, speech

@@ -5,9 +5,9 @@ import soxr
 from sklearn.base import clone
 
 from earmark import ChannelClusterer
-from earmark.channel.cepstra import cepstra, live_band
-from earmark.channel.spectra import BINS, measure, stack
-from earmark.clustering.metrics import accuracy, matches
+from earmark.methods.channel.cepstra import cepstra, live_band
+from earmark.methods.channel.spectra import BINS, measure, stack
+from earmark.methods.clustering.metrics import accuracy, matches
 from earmark.simulate.acoustics import make_phone, make_room
 from earmark.simulate.demo import synthetic_speakers
 

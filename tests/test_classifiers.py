@@ -7,10 +7,10 @@ from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
 
 from earmark import C45Classifier, RipperClassifier, ScorecardClassifier
-from earmark.classifiers.c45 import pessimistic_errors
-from earmark.classifiers.evaluation import cross_validate, measures
-from earmark.classifiers.representations import represent
-from earmark.classifiers.rules import RuleSet
+from earmark.methods.classifiers.c45 import pessimistic_errors
+from earmark.methods.classifiers.evaluation import cross_validate, measures
+from earmark.methods.classifiers.representations import represent
+from earmark.methods.classifiers.rules import RuleSet
 
 MODELS = [C45Classifier(), RipperClassifier(), ScorecardClassifier(max_rules=12)]
 

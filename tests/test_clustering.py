@@ -10,9 +10,9 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import earmark
-from earmark.clustering.kernels import Kernel
-from earmark.clustering.metrics import accuracy, nmi
 from earmark.files.bundle import load, save
+from earmark.methods.clustering.kernels import Kernel
+from earmark.methods.clustering.metrics import accuracy, nmi
 from earmark.steps.kmeans import run_kmeans
 from earmark.steps.spectral import embed_features
 

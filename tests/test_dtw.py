@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from earmark import EarmarkError, dtw_distances
-from earmark.voices.cells import block_rows, row_cells
-from earmark.voices.dtw import Warper
-from earmark.voices.space import Space
+from earmark.methods.voices.cells import block_rows, row_cells
+from earmark.methods.voices.dtw import Warper
+from earmark.methods.voices.space import Space
 
 BANDS = st.none() | st.integers(0, 6)
 

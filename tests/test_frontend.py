@@ -6,12 +6,12 @@ import scipy.linalg
 import soundfile
 import soxr
 
-from earmark.audio.decode import decode
-from earmark.audio.segments import cut_at_pauses
-from earmark.frontend.context import stack_context
-from earmark.frontend.lpc import levinson, predictor_cepstra
-from earmark.frontend.mfcc import mfcc, with_deltas
-from earmark.frontend.vad import speech_mask
+from earmark.files.audio.decode import decode
+from earmark.files.audio.segments import cut_at_pauses
+from earmark.methods.frontend.context import stack_context
+from earmark.methods.frontend.lpc import levinson, predictor_cepstra
+from earmark.methods.frontend.mfcc import mfcc, with_deltas
+from earmark.methods.frontend.vad import speech_mask
 
 from support import speech
 

@@ -4,7 +4,7 @@ import scipy.linalg
 from sklearn.mixture import GaussianMixture
 
 from earmark.files.bundle import Shards, pack, save
-from earmark.models import gmm, ivector
+from earmark.methods.models import gmm, ivector
 
 
 @pytest.fixture
@@ -69,9 +69,9 @@ def test_total_variability_recovers_a_planted_subspace_and_its_likelihood_rises(
 def test_autoencoder_learns_and_the_numpy_encoder_equals_it(monkeypatch):
     import torch
 
-    from earmark.frontend.context import stack_context
-    from earmark.models.autoencoder import train
-    from earmark.models.encoder import Encoder
+    from earmark.methods.frontend.context import stack_context
+    from earmark.methods.models.autoencoder import train
+    from earmark.methods.models.encoder import Encoder
 
     monkeypatch.setenv("SLURM_NTASKS", "4")
     rng = np.random.default_rng(0)

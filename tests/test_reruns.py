@@ -84,10 +84,10 @@ def test_a_file(done, corpus, tmp_path, change):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("models/gmm.py", UBM),
-        ("clustering/kmeans.py", END),
+        ("methods/models/gmm.py", UBM),
+        ("methods/clustering/kmeans.py", END),
         ("report/templates/style.css", {"report_devices": 1}),
-        ("voices/dtw.py", {}),
+        ("methods/voices/dtw.py", {}),
     ],
 )
 def test_an_edit_to_a_library_module(done, corpus, tmp_path, module, expected):

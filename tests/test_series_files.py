@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark import EarmarkError
-from earmark.series.read import read_series
-from earmark.series.ts import write_ts
+from earmark.files.series.read import read_series
+from earmark.files.series.ts import write_ts
 
 from support import DATA, needs_data
 

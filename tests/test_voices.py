@@ -6,10 +6,10 @@ import pytest
 import soundfile
 
 import earmark as api
-from earmark.clustering.metrics import accuracy
-from earmark.series.read import read_series
+from earmark.files.series.read import read_series
+from earmark.methods.clustering.metrics import accuracy
+from earmark.methods.voices.hierarchy import cut, link, newick
 from earmark.simulate.demo import synthetic_speakers
-from earmark.voices.hierarchy import cut, link, newick
 
 from support import DATA, column, earmark, jobs, needs_data, rows, sets
 

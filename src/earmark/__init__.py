@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from earmark.api import cluster_devices, group_voices
-    from earmark.classifiers.c45 import C45Classifier
-    from earmark.classifiers.ripper import RipperClassifier
-    from earmark.classifiers.scorecard import ScorecardClassifier
     from earmark.errors import EarmarkError
     from earmark.estimators import ChannelClusterer, HybridClusterer, VoiceClusterer
+    from earmark.methods.classifiers.c45 import C45Classifier
+    from earmark.methods.classifiers.ripper import RipperClassifier
+    from earmark.methods.classifiers.scorecard import ScorecardClassifier
+    from earmark.methods.voices.dtw import dtw_distances
     from earmark.version import __version__
-    from earmark.voices.dtw import dtw_distances
 
 __all__ = [
     "C45Classifier",
@@ -30,13 +30,13 @@ __all__ = [
 ]
 _MODULES = {
     "api": ("cluster_devices", "group_voices"),
-    "classifiers.c45": ("C45Classifier",),
-    "classifiers.ripper": ("RipperClassifier",),
-    "classifiers.scorecard": ("ScorecardClassifier",),
+    "methods.classifiers.c45": ("C45Classifier",),
+    "methods.classifiers.ripper": ("RipperClassifier",),
+    "methods.classifiers.scorecard": ("ScorecardClassifier",),
     "errors": ("EarmarkError",),
     "estimators": ("ChannelClusterer", "HybridClusterer", "VoiceClusterer"),
     "version": ("__version__",),
-    "voices.dtw": ("dtw_distances",),
+    "methods.voices.dtw": ("dtw_distances",),
 }
 
 

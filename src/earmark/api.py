@@ -14,9 +14,9 @@ from earmark import commands
 from earmark.config.load import make_config, read_config_file
 from earmark.config.model import Config
 from earmark.files.bundle import load
+from earmark.files.series.ts import write_ts
 from earmark.files.tables import read_table
-from earmark.series.ts import write_ts
-from earmark.voices.series import as_series
+from earmark.methods.voices.series import as_series
 from earmark.workflow.local import execute_here
 from earmark.workflow.run import Run
 

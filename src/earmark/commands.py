@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from earmark.audio.sniff import HEAD, is_text
 from earmark.errors import EarmarkError
+from earmark.files.audio.sniff import HEAD, is_text
 
 if TYPE_CHECKING:
     from earmark.config.model import Config

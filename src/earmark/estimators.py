@@ -9,17 +9,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from earmark.channel.method import Corpus
-from earmark.channel.scorer import KnownPhones
-from earmark.channel.spectra import Measures, measure, stack
-from earmark.clustering.kernels import Kernel
-from earmark.clustering.kmeans import kmeans
-from earmark.clustering.spectral import Embedding, join_embeddings
 from earmark.config.model import Channel
 from earmark.errors import EarmarkError, too_few
-from earmark.voices.hierarchy import cut, estimate_count, link
-from earmark.voices.series import as_series, canonical_order, common_steps, fingerprint
-from earmark.voices.space import Space
+from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.scorer import KnownPhones
+from earmark.methods.channel.spectra import Measures, measure, stack
+from earmark.methods.clustering.kernels import Kernel
+from earmark.methods.clustering.kmeans import kmeans
+from earmark.methods.clustering.spectral import Embedding, join_embeddings
+from earmark.methods.voices.hierarchy import cut, estimate_count, link
+from earmark.methods.voices.series import as_series, canonical_order, common_steps, fingerprint
+from earmark.methods.voices.space import Space
 
 _CHANNEL = Channel.model_validate({})
 

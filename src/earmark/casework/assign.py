@@ -23,8 +23,8 @@ Rows = list[dict[str, Any]]
 def _phones(
     model: dict[str, Any], inputs: Sequence[str], config: Config, cores: int
 ) -> tuple[Rows, Rows]:
-    from earmark.channel.scorer import KnownPhones
-    from earmark.channel.spectra import measure, stack
+    from earmark.methods.channel.scorer import KnownPhones
+    from earmark.methods.channel.spectra import measure, stack
 
     if len(inputs) > 1:
         raise EarmarkError("A devices model takes one folder of recordings, or one recording.")
@@ -38,7 +38,7 @@ def _voices(
     model: dict[str, Any], inputs: Sequence[str], config: Config, cores: int
 ) -> tuple[Rows, Rows]:
     from earmark.casework.voiceprints import read_voiceprints
-    from earmark.voices.model import VoiceModel
+    from earmark.methods.voices.model import VoiceModel
 
     saved = VoiceModel.restored(model)
     new, files = read_voiceprints(saved, inputs, config, cores)

@@ -11,12 +11,12 @@ import numpy as np
 from earmark.casework import store
 from earmark.casework.intake import inventory_name, take_in
 from earmark.casework.ratios import Ratios
-from earmark.channel.method import is_thin
-from earmark.channel.scorer import Scorer, restored_scorer
-from earmark.channel.spectra import measure, stack
 from earmark.errors import EarmarkError
 from earmark.files.inventory import COLUMNS
 from earmark.files.tables import guard, write_table
+from earmark.methods.channel.method import is_thin
+from earmark.methods.channel.scorer import Scorer, restored_scorer
+from earmark.methods.channel.spectra import measure, stack
 from earmark.workflow.folder import replacing
 
 MOST_PAIRS = 25_000_000

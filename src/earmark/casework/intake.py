@@ -11,8 +11,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from earmark.audio.recordings import Reader
-from earmark.audio.samples import Samples
+from earmark.files.audio.recordings import Reader
+from earmark.files.audio.samples import Samples
 from earmark.files.inventory import complete, path_of, require_usable
 from earmark.files.listing import folder_of, list_files
 from earmark.workflow.folder import CURRENT

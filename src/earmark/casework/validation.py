@@ -11,9 +11,9 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from earmark.casework.ratios import Ratios, softened
-from earmark.channel.cepstra import cepstra
-from earmark.channel.metric import renumber
-from earmark.channel.scorer import Scorer
+from earmark.methods.channel.cepstra import cepstra
+from earmark.methods.channel.metric import renumber
+from earmark.methods.channel.scorer import Scorer
 
 REPEATS = 6
 MOST_TESTED = 250  # recordings in one fold

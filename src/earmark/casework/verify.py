@@ -12,8 +12,8 @@ from earmark.config.model import Config
 from earmark.errors import some
 from earmark.files.inventory import write_inventory
 from earmark.files.tables import write_table
-from earmark.voices.integrity import COLUMNS, differences
-from earmark.voices.model import VoiceModel
+from earmark.methods.voices.integrity import COLUMNS, differences
+from earmark.methods.voices.model import VoiceModel
 from earmark.workflow.folder import replacing
 
 

@@ -10,23 +10,23 @@ from typing import Any
 import numpy as np
 
 from earmark import commands
-from earmark.audio.samples import Samples
 from earmark.casework.intake import take_in
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
+from earmark.files.audio.samples import Samples
 from earmark.files.labels import read_labels, voice_labels
 from earmark.files.listing import folder_of, list_files
-from earmark.frontend.frames import framing
-from earmark.frontend.lpc import lpc_cepstra
-from earmark.frontend.mfcc import mfcc, with_deltas
-from earmark.frontend.vad import speech_mask
-from earmark.models.gmm import supervectors
-from earmark.series.read import read_series
+from earmark.files.series.read import read_series
+from earmark.methods.frontend.frames import framing
+from earmark.methods.frontend.lpc import lpc_cepstra
+from earmark.methods.frontend.mfcc import mfcc, with_deltas
+from earmark.methods.frontend.vad import speech_mask
+from earmark.methods.models.gmm import supervectors
+from earmark.methods.voices.model import VoiceModel
+from earmark.methods.voices.prints import Voiceprints, recording_names, supervector_items
+from earmark.methods.voices.series import fingerprint, resample
+from earmark.methods.voices.space import SUPERVECTOR, WARPED
 from earmark.steps.ubm import frame_statistics
-from earmark.voices.model import VoiceModel
-from earmark.voices.prints import Voiceprints, recording_names, supervector_items
-from earmark.voices.series import fingerprint, resample
-from earmark.voices.space import SUPERVECTOR, WARPED
 
 Files = list[dict[str, Any]]
 

@@ -6,11 +6,11 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from earmark.clustering.methods import CHANNEL, FEATURES, METHODS, Method
 from earmark.config import paper
 from earmark.config.base import Section, setting
 from earmark.config.voices import Classifiers, Voices
 from earmark.errors import nearest
+from earmark.methods.clustering.methods import CHANNEL, FEATURES, METHODS, Method
 
 
 class Shards(Section):

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from earmark.audio.sniff import HEAD, is_lossless, not_audio
 from earmark.errors import EarmarkError
+from earmark.files.audio.sniff import HEAD, is_lossless, not_audio
 from earmark.limits import MAX_BYTES, MAX_FILES
 
 COMPRESSION = 8

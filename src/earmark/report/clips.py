@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from earmark.audio.decode import decode
-from earmark.audio.samples import RATE, Span, Unusable
 from earmark.errors import EarmarkError
-from earmark.frontend.frames import frame_energy
+from earmark.files.audio.decode import decode
+from earmark.files.audio.samples import RATE, Span, Unusable
+from earmark.methods.frontend.frames import frame_energy
 from earmark.report.page import embedded
 
 SECONDS = 3

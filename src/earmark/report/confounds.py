@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.clustering.metrics import contingency, nmi
+from earmark.methods.clustering.metrics import contingency, nmi
 
 SHUFFLES = 5
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from earmark.channel.method import Corpus, is_thin
-from earmark.channel.spectra import Measures
-from earmark.clustering.spectral import unit_rows
 from earmark.files.bundle import evenly
+from earmark.methods.channel.method import Corpus, is_thin
+from earmark.methods.channel.spectra import Measures
+from earmark.methods.clustering.spectral import unit_rows
 from earmark.report import pictures
 from earmark.report.clips import excerpt
 from earmark.report.confounds import confounds

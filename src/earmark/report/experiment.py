@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from earmark.clustering.metrics import contingency
+from earmark.methods.clustering.metrics import contingency
 from earmark.report.figures import figure, plain
 
 MOST_NAMES = 40

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageColor
 from scipy.special import softmax
 
-from earmark.channel.metric import distances, means
-from earmark.channel.spectra import HZ
+from earmark.methods.channel.metric import distances, means
+from earmark.methods.channel.spectra import HZ
 from earmark.report.page import colour, embedded
 
 MAP_SIZE, MARGIN = np.array([640, 440]), 30

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.cluster import hierarchy
 
-from earmark.classifiers.rules import Rule, RuleSet
+from earmark.methods.classifiers.rules import Rule, RuleSet
 from earmark.report.figures import figure, plain
 from earmark.report.page import GREY, colour, embedded, render, table_rows
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.frontend.lpc import lpc_cepstra
-from earmark.series.ts import write_ts
+from earmark.files.series.ts import write_ts
+from earmark.methods.frontend.lpc import lpc_cepstra
 from earmark.simulate.conditions import Conditions
 from earmark.simulate.corpus import Speaker, write_corpus
 from earmark.simulate.voices import Voice, make_voice, phrase, speak

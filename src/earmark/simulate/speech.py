@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.audio.decode import decode
-from earmark.audio.recordings import Reader
-from earmark.audio.samples import RATE, Unusable
 from earmark.errors import EarmarkError
 from earmark.files.atomic import staged
+from earmark.files.audio.decode import decode
+from earmark.files.audio.recordings import Reader
+from earmark.files.audio.samples import RATE, Unusable
 from earmark.files.inventory import complete, path_of, require_usable, write_inventory
 from earmark.files.listing import folder_of, list_files
 from earmark.simulate.conditions import Conditions

@@ -17,7 +17,7 @@ def train_autoencoder(
     """The encoder's layers, with the standardisation of its input folded into the first."""
     data = Shards(shards).sample_frames(frames, seed).astype(np.float32)
 
-    from earmark.models.autoencoder import train
+    from earmark.methods.models.autoencoder import train
 
     mean = data.mean(axis=0, dtype=float)
     data -= mean

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.files.bundle import Bundle, load, pack, unpack
-from earmark.models.encoder import Encoder
+from earmark.methods.models.encoder import Encoder
 
 
 def encode_frames(shard: Path, encoder: Path) -> Bundle:

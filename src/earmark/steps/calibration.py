@@ -11,12 +11,12 @@ import numpy as np
 
 from earmark.casework import validation
 from earmark.casework.store import CALIBRATION, write_model
-from earmark.channel.cepstra import cepstra, live_band
-from earmark.channel.method import Corpus
-from earmark.channel.scorer import Scorer
 from earmark.errors import EarmarkError
 from earmark.files.inventory import path_of
 from earmark.files.tables import write_table
+from earmark.methods.channel.cepstra import cepstra, live_band
+from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.scorer import Scorer
 from earmark.report.calibration import draw_det, draw_tippett
 from earmark.steps.spectra import read_measures
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.channel.method import Corpus
 from earmark.errors import too_few
 from earmark.files.bundle import Bundle, load
+from earmark.methods.channel.method import Corpus
 from earmark.steps.spectra import read_measures
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.files.bundle import Bundle, evenly, load, pack, unpack
-from earmark.frontend.context import stack_context
+from earmark.methods.frontend.context import stack_context
 
 
 def stack_contexts(shard: Path, width: int, kept: int, quota: int) -> Bundle:

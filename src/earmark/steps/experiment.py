@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from earmark.clustering.metrics import label_scores
 from earmark.errors import EarmarkError
 from earmark.files.bundle import load
 from earmark.files.inventory import path_of
 from earmark.files.tables import write_table
+from earmark.methods.clustering.metrics import label_scores
 from earmark.report import experiment as show
 
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import squareform
 
-from earmark.clustering.metrics import label_scores
 from earmark.files.bundle import Bundle, Shards, load, unpack
-from earmark.voices.cells import block_rows
-from earmark.voices.hierarchy import cut, estimate_count, link, silhouettes
-from earmark.voices.prints import supervector_items
-from earmark.voices.series import resample
-from earmark.voices.space import LOCKSTEP, WARPED, Space
+from earmark.methods.clustering.metrics import label_scores
+from earmark.methods.voices.cells import block_rows
+from earmark.methods.voices.hierarchy import cut, estimate_count, link, silhouettes
+from earmark.methods.voices.prints import supervector_items
+from earmark.methods.voices.series import resample
+from earmark.methods.voices.space import LOCKSTEP, WARPED, Space
 
 
 def warp_block(series: Path, space: dict[str, Any], part: int, parts: int, threads: int) -> Bundle:

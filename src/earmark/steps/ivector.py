@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from earmark.files.bundle import Bundle, Shards, evenly, load
-from earmark.models.ivector import fit_total_variability, ivectors
+from earmark.methods.models.ivector import fit_total_variability, ivectors
 
 
 def train_variability(

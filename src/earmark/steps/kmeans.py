@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.clustering.kmeans import kmeans
-from earmark.clustering.spectral import join_embeddings
 from earmark.files.bundle import Bundle, load
+from earmark.methods.clustering.kmeans import kmeans
+from earmark.methods.clustering.spectral import join_embeddings
 
 
 def run_kmeans(variants: Sequence[Sequence[Path]], starts: int, seed: int) -> Bundle:

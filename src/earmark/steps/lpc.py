@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from earmark.audio.recordings import Reader
+from earmark.files.audio.recordings import Reader
 from earmark.files.bundle import Bundle, load, pack, unpack
-from earmark.frontend.frames import framing
-from earmark.frontend.lpc import lpc_cepstra
+from earmark.methods.frontend.frames import framing
+from earmark.methods.frontend.lpc import lpc_cepstra
 
 
 def compute_lpc(speech: Path, source: dict[str, Any], window_ms: float, overlap: float) -> Bundle:

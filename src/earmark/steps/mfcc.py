@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from earmark.audio.recordings import Reader
+from earmark.files.audio.recordings import Reader
 from earmark.files.bundle import Bundle, load, pack, unpack
-from earmark.frontend.frames import framing
-from earmark.frontend.mfcc import mfcc, with_deltas
+from earmark.methods.frontend.frames import framing
+from earmark.methods.frontend.mfcc import mfcc, with_deltas
 
 
 def compute_mfcc(

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from earmark.audio.recordings import Reader
-from earmark.audio.samples import RATE
 from earmark.errors import EarmarkError, some
+from earmark.files.audio.recordings import Reader
+from earmark.files.audio.samples import RATE
 from earmark.files.bundle import Bundle, Shards
 from earmark.files.inventory import path_of, piece_of
 from earmark.files.labels import KEY_COLUMNS, PathIndex

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from earmark.classifiers.base import RuleClassifier
-from earmark.classifiers.c45 import C45Classifier
-from earmark.classifiers.evaluation import cross_validate
-from earmark.classifiers.representations import REPRESENTATIONS, represent
-from earmark.classifiers.ripper import RipperClassifier
-from earmark.classifiers.scorecard import ScorecardClassifier
 from earmark.errors import EarmarkError
 from earmark.files.bundle import Bundle, load, unpack
+from earmark.methods.classifiers.base import RuleClassifier
+from earmark.methods.classifiers.c45 import C45Classifier
+from earmark.methods.classifiers.evaluation import cross_validate
+from earmark.methods.classifiers.representations import REPRESENTATIONS, represent
+from earmark.methods.classifiers.ripper import RipperClassifier
+from earmark.methods.classifiers.scorecard import ScorecardClassifier
 
 
 def _group_names(groups: np.ndarray, names: dict[str, str]) -> list[str]:

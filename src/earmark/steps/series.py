@@ -11,10 +11,10 @@ import numpy as np
 from earmark.errors import EarmarkError
 from earmark.files.bundle import Bundle, Shards, pack, unpack
 from earmark.files.inventory import path_of, piece_of
+from earmark.files.series.read import read_series
 from earmark.limits import MAX_VOICES
-from earmark.series.read import read_series
-from earmark.voices.prints import recording_names
-from earmark.voices.series import (
+from earmark.methods.voices.prints import recording_names
+from earmark.methods.voices.series import (
     DEFAULT_STEPS,
     canonical_order,
     common_steps,

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from earmark.audio.recordings import Reader
-from earmark.channel.spectra import Measures, measure, stack
+from earmark.files.audio.recordings import Reader
 from earmark.files.bundle import Bundle, Shards
+from earmark.methods.channel.spectra import Measures, measure, stack
 
 
 def measure_spectra(source: dict[str, Any]) -> Bundle:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.clustering.kernels import Kernel
-from earmark.clustering.spectral import Embedding, join_features
 from earmark.errors import too_few
 from earmark.files.bundle import Bundle, Shards, evenly, load
+from earmark.methods.clustering.kernels import Kernel
+from earmark.methods.clustering.spectral import Embedding, join_features
 
 BLOCK = 4096
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from earmark.files.bundle import Bundle, Shards, load, unpack
-from earmark.models import gmm
+from earmark.methods.models import gmm
 
 
 def train_ubm(

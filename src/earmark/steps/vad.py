@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from earmark.audio.recordings import Reader
+from earmark.files.audio.recordings import Reader
 from earmark.files.bundle import Bundle, pack
-from earmark.frontend.frames import framing
-from earmark.frontend.vad import speech_mask
+from earmark.methods.frontend.frames import framing
+from earmark.methods.frontend.vad import speech_mask
 
 
 def detect_speech(

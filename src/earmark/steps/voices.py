@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from earmark.casework.store import VOICES, write_model
-from earmark.classifiers.evaluation import MEASURES
-from earmark.clustering.metrics import label_scores
 from earmark.files.bundle import load
 from earmark.files.tables import write_table
+from earmark.methods.classifiers.evaluation import MEASURES
+from earmark.methods.clustering.metrics import label_scores
+from earmark.methods.voices.hierarchy import newick
+from earmark.methods.voices.model import VoiceModel
+from earmark.methods.voices.prints import Voiceprints
+from earmark.methods.voices.space import Space
 from earmark.report.confounds import check, confounds
 from earmark.report.record import count_line, write_record
 from earmark.report.voices import write_report, write_rules
 from earmark.steps.hierarchy import read_items
 from earmark.steps.inventory import Others, inventory
-from earmark.voices.hierarchy import newick
-from earmark.voices.model import VoiceModel
-from earmark.voices.prints import Voiceprints
-from earmark.voices.space import Space
 
 
 def report_voices(

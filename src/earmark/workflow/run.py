@@ -10,12 +10,12 @@ from pathlib import Path
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
 from earmark.files.atomic import write_text
-from earmark.planning import results
-from earmark.planning.sources import Sources
-from earmark.planning.tasks import TASKS, default_tasks
 from earmark.workflow import folder
 from earmark.workflow.job import FAILURE
 from earmark.workflow.plan import Plan
+from earmark.workflow.planning import results
+from earmark.workflow.planning.sources import Sources
+from earmark.workflow.planning.tasks import TASKS, default_tasks
 from earmark.workflow.step import Step, execute
 
 PLAN = "work/plan.json"

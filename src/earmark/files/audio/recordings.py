@@ -1,0 +1,72 @@
+"""The usable recordings among a list of files, and a row of facts about each file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.files.audio.decode import decode
+from earmark.files.audio.samples import RATE, Audio, Samples, Span, Unusable
+from earmark.files.audio.segments import cut_at_pauses
+from earmark.files.bundle import Bundle
+from earmark.files.inventory import make_key, skipped
+from earmark.files.listing import Entry, check_unchanged
+from earmark.limits import MIN_SECONDS
+
+
+@dataclass
+class Reader:
+    """Iterates over the recordings in `files`, or their segments, noting what it met."""
+
+    root: str
+    files: Sequence[Sequence[Any]]
+    pieces: int | None = None
+    seconds: float | None = None
+    keys: list[str] = field(default_factory=list)
+    spans: list[tuple[float, float]] = field(default_factory=list)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Samples]:
+        for entry in (Entry(*fields) for fields in self.files):
+            audio = self._open(entry)
+            if audio is None:
+                continue
+            for piece, span in enumerate(cut_at_pauses(audio, self.pieces, self.seconds)):
+                self.keys.append(make_key(entry.sha256, piece, entry.path))
+                self.spans.append((span[0] / RATE, span[1] / RATE))
+                yield Span(audio, *span)
+
+    def _open(self, entry: Entry) -> Audio | None:
+        row = skipped(entry)
+        self.rows.append(row)
+        if entry.reason:
+            return None
+        try:
+            audio = decode(Path(self.root, entry.path))
+        except Unusable as error:
+            row["reason"] = str(error)
+            return None
+        finally:
+            check_unchanged(Path(self.root), entry)
+        row |= {"seconds": round(audio.seconds, 3), "sample_rate": audio.sample_rate}
+        row |= {"channels": audio.channels, "codec": audio.codec}
+        problem = _problem(audio)
+        row["status"] = "skipped" if problem else "used"
+        row["reason"] = "; ".join(filter(None, [problem, *audio.notes]))
+        return None if problem else audio
+
+    def bundle(self) -> Bundle:
+        """What was met so far, for a step to store beside its features."""
+        return {"keys": self.keys, "spans": np.array(self.spans), "files": self.rows}
+
+
+def _problem(audio: Audio) -> str:
+    if not audio.seconds:
+        return "no samples"
+    if audio.seconds < MIN_SECONDS:
+        return f"too short: under {MIN_SECONDS} s"
+    return "silent: every sample is the same" if audio.silent else ""

@@ -1,0 +1,1 @@
+"""The mathematics: arrays in, arrays out. It knows no path, config file or workflow."""
