@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - av>=14
+  - av>=19
   - beautifulsoup4>=4.12
   - jinja2>=3.1
   - matplotlib-base>=3.9

@@ -30,7 +30,7 @@ Block = tuple[np.ndarray, int]  # float (samples, channels), and their rate
 def _open(file: BinaryIO, **options: str) -> Any:
     file.seek(0)
     options |= {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
-    return av.open(file, "r", options=options, metadata_errors="ignore")
+    return av.open(file, "r", options=options)
 
 
 def decode_container(file: BinaryIO, ignore_length: bool = False) -> Audio:
