@@ -12,9 +12,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from earmark.files.audio.recordings import Reader
-from earmark.files.audio.samples import Samples
 from earmark.files.inventory import complete, path_of, require_usable
 from earmark.files.listing import folder_of, list_files
+from earmark.methods.samples import Samples
 from earmark.workflow.folder import CURRENT
 
 T = TypeVar("T")

@@ -13,7 +13,6 @@ from earmark import commands
 from earmark.casework.intake import take_in
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
-from earmark.files.audio.samples import Samples
 from earmark.files.labels import read_labels, voice_labels
 from earmark.files.listing import folder_of, list_files
 from earmark.files.series.read import read_series
@@ -22,6 +21,7 @@ from earmark.methods.frontend.lpc import lpc_cepstra
 from earmark.methods.frontend.mfcc import mfcc, with_deltas
 from earmark.methods.frontend.vad import speech_mask
 from earmark.methods.models.gmm import supervectors
+from earmark.methods.samples import Samples
 from earmark.methods.voices.model import VoiceModel
 from earmark.methods.voices.prints import Voiceprints, recording_names, supervector_items
 from earmark.methods.voices.series import fingerprint, resample

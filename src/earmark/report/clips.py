@@ -10,8 +10,9 @@ import soundfile
 
 from earmark.errors import EarmarkError
 from earmark.files.audio.decode import decode
-from earmark.files.audio.samples import RATE, Span, Unusable
+from earmark.files.audio.samples import Span, Unusable
 from earmark.methods.frontend.frames import frame_energy
+from earmark.methods.samples import RATE
 from earmark.report.page import embedded
 
 SECONDS = 3

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import signal
 
-from earmark.files.audio.samples import RATE
+from earmark.methods.samples import RATE
 
 SIZE = 2048
 HZ = np.fft.rfftfreq(SIZE, 1 / RATE)

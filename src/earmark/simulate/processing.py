@@ -10,7 +10,7 @@ import soundfile
 import soxr
 from scipy import ndimage, signal
 
-from earmark.files.audio.samples import RATE
+from earmark.methods.samples import RATE
 from earmark.simulate.acoustics import gain
 
 # name: suffix, format, subtype, sample rate, compression level

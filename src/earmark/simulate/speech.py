@@ -12,9 +12,10 @@ from earmark.errors import EarmarkError
 from earmark.files.atomic import staged
 from earmark.files.audio.decode import decode
 from earmark.files.audio.recordings import Reader
-from earmark.files.audio.samples import RATE, Unusable
+from earmark.files.audio.samples import Unusable
 from earmark.files.inventory import complete, path_of, require_usable, write_inventory
 from earmark.files.listing import folder_of, list_files
+from earmark.methods.samples import RATE
 from earmark.simulate.conditions import Conditions
 from earmark.simulate.corpus import write_corpus
 from earmark.workflow.folder import claimed

@@ -12,12 +12,12 @@ import numpy as np
 
 from earmark.errors import EarmarkError, some
 from earmark.files.audio.recordings import Reader
-from earmark.files.audio.samples import RATE
 from earmark.files.bundle import Bundle, Shards
 from earmark.files.inventory import path_of, piece_of
 from earmark.files.labels import KEY_COLUMNS, PathIndex
 from earmark.files.numbers import parse_numbers
 from earmark.files.tables import read_table
+from earmark.methods.samples import RATE
 
 
 def apply_own_feature(source: dict[str, Any], file: str, function: str) -> Bundle:

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from earmark.files.audio.decode import decode
-from earmark.files.audio.samples import RATE, Audio, Samples, Span, Unusable
+from earmark.files.audio.samples import Audio, Span, Unusable
 from earmark.files.audio.segments import cut_at_pauses
 from earmark.files.bundle import Bundle
 from earmark.files.inventory import make_key, skipped
 from earmark.files.listing import Entry, check_unchanged
 from earmark.limits import MIN_SECONDS
+from earmark.methods.samples import RATE, Samples
 
 
 @dataclass

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import tempfile
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import soxr
 
 from earmark import limits
+from earmark.methods.samples import RATE, Samples
 
-RATE = 16_000
 IN_MEMORY_BYTES = 2**26
 DEAD = 1e-3  # a channel with less than this share of the strongest one's power
 LOUDEST = 1e6  # float files may pass 1; beyond this a value is corrupt
@@ -19,13 +18,6 @@ LOUDEST = 1e6  # float files may pass 1; beyond this a value is corrupt
 
 class Unusable(Exception):
     """A file gives no audio. The message is the reason, as `recordings.csv` shows it."""
-
-
-class Samples(Protocol):
-    """A NumPy array, or anything else that gives slices of one."""
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, where: slice, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)

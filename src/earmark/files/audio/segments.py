@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from earmark.files.audio.samples import RATE, Samples
 from earmark.methods.frontend.frames import frame_energy
+from earmark.methods.samples import RATE, Samples
 
 HOP = RATE // 100
 PAUSE_FRAMES = 21

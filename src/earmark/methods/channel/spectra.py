@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
-from earmark.files.audio.samples import RATE, Samples
 from earmark.methods.frontend.frames import frame_blocks
+from earmark.methods.samples import RATE, Samples
 
 WINDOW, HOP = 512, 160
 BINS = WINDOW // 2 + 1

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from earmark.files.audio.samples import RATE, Samples
+from earmark.methods.samples import RATE, Samples
 
 BLOCK_FRAMES = 2048
 

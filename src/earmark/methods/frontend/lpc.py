@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from earmark.files.audio.samples import Samples
 from earmark.methods.frontend.frames import frame_blocks
+from earmark.methods.samples import Samples
 
 
 def levinson(correlation: np.ndarray) -> np.ndarray:

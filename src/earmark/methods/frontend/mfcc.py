@@ -8,8 +8,8 @@ import numpy as np
 import scipy.fft
 from python_speech_features.base import get_filterbanks, lifter
 
-from earmark.files.audio.samples import RATE, Samples
 from earmark.methods.frontend.frames import frame_blocks
+from earmark.methods.samples import RATE, Samples
 
 TINY = np.float32(np.finfo(float).eps)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from earmark.files.audio.samples import Samples
 from earmark.methods.frontend.frames import frame_energy
+from earmark.methods.samples import Samples
 
 
 def speech_mask(samples: Samples, window: int, hop: int, range_db: float) -> np.ndarray:
