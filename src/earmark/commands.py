@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from earmark.cores import count_cores
 from earmark.errors import EarmarkError
 from earmark.files.audio.sniff import HEAD, is_text
 
@@ -20,14 +20,6 @@ def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Earmark's own, and those after `--`."""
     at = arguments.index("--") if "--" in arguments else len(arguments)
     return arguments[:at], arguments[at + 1 :]
-
-
-def count_cores(typed: str | int | None) -> int:
-    if typed in (None, "all"):
-        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    if not str(typed).isdecimal() or not int(str(typed)):
-        raise EarmarkError(f"--cores takes a number from 1 up, or `all`, not {typed!r}.")
-    return int(str(typed))
 
 
 def _existing(path: str | Path) -> Path:

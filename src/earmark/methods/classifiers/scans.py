@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import numba
 import numpy as np
 
 from earmark.methods.classifiers.rules import Condition, between
-
-_compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+from earmark.methods.compiling import compiled
 
 
 class Sorted:
@@ -24,7 +22,7 @@ class Sorted:
         return Condition(int(feature), bool(above), between(low, column[column > low].min()))
 
 
-@_compiled
+@compiled
 def information_gains(
     order: np.ndarray,
     values: np.ndarray,
@@ -57,7 +55,7 @@ def information_gains(
     return found
 
 
-@_compiled
+@compiled
 def best_foil_gain(
     order: np.ndarray, values: np.ndarray, among: np.ndarray, positive: np.ndarray, least: int
 ) -> tuple[int, bool, float]:
@@ -80,7 +78,7 @@ def best_foil_gain(
     return choice
 
 
-@_compiled
+@compiled
 def best_newton_gain(
     order: np.ndarray,
     values: np.ndarray,

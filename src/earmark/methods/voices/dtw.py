@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from earmark.commands import count_cores
+from earmark.cores import count_cores
 from earmark.errors import EarmarkError
 from earmark.methods.voices.dtw_kernel import condense, kernel
 from earmark.methods.voices.lanes import LANES

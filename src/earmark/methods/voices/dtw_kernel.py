@@ -8,6 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from earmark.methods.compiling import compiled
 from earmark.methods.voices.lanes import (
     LANES,
     absolute,
@@ -23,7 +24,6 @@ from earmark.methods.voices.lanes import (
 
 FAR = 1e250
 ROWS = 3  # of the cost matrix, filled in one pass: they share loads and hide each other's latency
-_compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 _inlined = numba.njit(inline="always")
 
 
@@ -45,7 +45,6 @@ def kernel(is_single: bool, squared: bool, banded: bool) -> Any:
     """`warp_pack`, compiled for one channel or several, for one cost, and with or without a
     band."""
 
-    @_compiled
     def warp_pack(
         points: np.ndarray, edges: np.ndarray, pack: np.ndarray, lengths: np.ndarray, band: int
     ) -> np.ndarray:
@@ -101,10 +100,10 @@ def kernel(is_single: bool, squared: bool, banded: bool) -> Any:
                 found[number, lane] = above[(lengths[lane] - 1) * LANES + lane]
         return found
 
-    return warp_pack
+    return compiled(warp_pack, is_single, squared, banded)
 
 
-@_compiled
+@compiled
 def condense(found: np.ndarray, order: np.ndarray, first: int, values: np.ndarray) -> None:
     """Put a pack's distances, whose columns start at `first`, in their places in `found`."""
     for row in range(len(values)):
