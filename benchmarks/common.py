@@ -11,7 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from earmark.methods.clustering.metrics import accuracy
+import make_case
+import make_corpus
+from score import score_files
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS", "OMP_"))}
@@ -50,9 +52,7 @@ def rows(path: Path) -> list[dict[str, str]]:
 
 def score(corpus: Path, clusters: Path) -> float:
     """ACC in percent. An unassigned recording is wrong."""
-    found = {row["path"]: int(row["cluster"] or -1) for row in rows(clusters)}
-    labels = rows(corpus / "labels.csv")
-    return 100 * accuracy([row["device"] for row in labels], [found[row["path"]] for row in labels])
+    return score_files(corpus / "labels.csv", clusters)["acc"]
 
 
 def show(*cells: object) -> None:
@@ -69,19 +69,14 @@ class Bench(NamedTuple):
     scratch: Path
 
     def corpus(self, name: str, seed: int = 0, scale: int = 1) -> Path:
+        """A simulated condition or a real corpus, built on first use."""
         folder = self.scratch / (f"{name}{seed}" + f"x{scale}" * (scale > 1))
+        if name in (*make_corpus.CONDITIONS, "readers"):
+            script = [HERE / "make_corpus.py", "--scale", scale]
+        else:
+            script = [HERE / ("make_case.py" if name in make_case.NAMES else "make_real.py")]
         if not (folder / "labels.csv").exists():
-            timed(
-                HERE / "make_corpus.py",
-                name,
-                folder,
-                "--data",
-                self.data,
-                "--seed",
-                seed,
-                "--scale",
-                scale,
-            )
+            timed(*script, name, folder, "--data", self.data, "--seed", seed)
         return folder
 
     def series(self, name: str) -> list[Path]:
@@ -93,7 +88,9 @@ class Bench(NamedTuple):
 
 def main(*parts: Callable[[Bench], None]) -> None:
     parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
-    parser.add_argument("data", type=Path, help="holds speech/, microphones/ and series/")
+    parser.add_argument(
+        "data", type=Path, help="holds series/, and the folders in docs/simulate.md"
+    )
     parser.add_argument("scratch", type=Path, help="for corpora, which are kept, and results")
     parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in parts))
     given, named = parser.parse_args(), {part.__name__: part for part in parts}

@@ -6,14 +6,11 @@
 Writes OUT_DIR/audio/<random name>.wav (16 kHz, 3 s) and OUT_DIR/labels.csv
 (path within audio/, device, speaker, room).
 Names, order and headers carry no label. Needs numpy, scipy and soundfile.
-It shares no code with `earmark simulate`, whose phones the method was fitted on.
-docs/channel.md describes the conditions.
+It shares no code with `earmark simulate`. docs/simulate.md describes the conditions and the data.
 """
 
 from __future__ import annotations
 
-import argparse
-import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,13 +18,11 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from corpora import RATE, Part, arguments, gain, write
 from scipy import signal
 
-RATE = 16_000
 CLIP = 3 * RATE
 HZ = np.fft.rfftfreq(4096, 1 / RATE)
-
-Recording = tuple[np.ndarray, str, str, str]  # samples, device, speaker, room
 
 
 @dataclass(frozen=True)
@@ -67,10 +62,6 @@ class Room:
     noise_db: float
 
 
-def amplitude(db: float | np.ndarray) -> float | np.ndarray:
-    return 10 ** (db / 20)
-
-
 def unit(x: np.ndarray) -> np.ndarray:
     return x / np.linalg.norm(x)
 
@@ -84,7 +75,7 @@ def bumps_db(rng: np.random.Generator, count: int, height_db: float) -> np.ndarr
 
 
 def fir(curve_db: np.ndarray) -> np.ndarray:
-    return unit(signal.firwin2(257, HZ, amplitude(curve_db), fs=RATE))
+    return unit(signal.firwin2(257, HZ, gain(curve_db), fs=RATE))
 
 
 def coloured(rng: np.random.Generator, shape: np.ndarray) -> np.ndarray:
@@ -110,9 +101,9 @@ def make_phone(rng: np.random.Generator, microphone: np.ndarray) -> Phone:
 def make_room(rng: np.random.Generator) -> Room:
     """A direct path, a decaying diffuse tail and a steady background noise."""
     seconds = np.arange(RATE // 2) / RATE
-    tail = rng.standard_normal(len(seconds)) * amplitude(-60 * seconds / rng.uniform(0.2, 0.6))
+    tail = rng.standard_normal(len(seconds)) * gain(-60 * seconds / rng.uniform(0.2, 0.6))
     tail[: RATE // 400] = 0
-    response = unit(tail) * amplitude(rng.uniform(-12, -3))
+    response = unit(tail) * gain(rng.uniform(-12, -3))
     response[0] = 1
     tilt = -rng.uniform(3, 7) * np.log2(1 + HZ / 150)
     return Room(unit(response), fir(tilt + bumps_db(rng, 4, 3.0)), rng.uniform(-66, -52))
@@ -121,11 +112,11 @@ def make_room(rng: np.random.Generator) -> Room:
 def record(
     rng: np.random.Generator, speech: np.ndarray, room: Room, phone: Phone, level_db: float
 ) -> np.ndarray:
-    voice = speech / speech.std() * amplitude(level_db)
+    voice = speech / speech.std() * gain(level_db)
     air = signal.fftconvolve(voice, room.response)[:CLIP]
-    air += coloured(rng, room.noise) * amplitude(room.noise_db)
-    heard = signal.fftconvolve(air, phone.response)[:CLIP] * amplitude(phone.gain_db)
-    return np.clip(heard + coloured(rng, phone.noise) * amplitude(phone.noise_db), -1, 1)
+    air += coloured(rng, room.noise) * gain(room.noise_db)
+    heard = signal.fftconvolve(air, phone.response)[:CLIP] * gain(phone.gain_db)
+    return np.clip(heard + coloured(rng, phone.noise) * gain(phone.noise_db), -1, 1)
 
 
 def voice_processing(samples: np.ndarray, depth_db: float, ratio: float) -> np.ndarray:
@@ -133,7 +124,7 @@ def voice_processing(samples: np.ndarray, depth_db: float, ratio: float) -> np.n
     spectrum = signal.stft(samples, nperseg=256)[2]
     power = np.abs(spectrum) ** 2 + 1e-20
     floor = 6 * np.quantile(power, 0.15, axis=1, keepdims=True)
-    spectrum *= np.maximum(1 - floor / power, amplitude(-depth_db))
+    spectrum *= np.maximum(1 - floor / power, gain(-depth_db))
     cleaned = signal.istft(spectrum, nperseg=256)[1][:CLIP]
     envelope = np.sqrt(signal.lfilter([1e-3], [1, -0.999], cleaned**2) + 1e-5)
     return np.clip(cleaned * (envelope / 0.03) ** (1 / ratio - 1), -1, 1)
@@ -155,13 +146,13 @@ def read_speech(data: Path) -> dict[str, np.ndarray]:
     return {name: x.reshape(-1, CLIP) for name, x in read_folder(data / "speech").items()}
 
 
-def readers(data: Path) -> Iterator[Recording]:
+def readers(data: Path) -> Iterator[Part]:
     """The speech as it is: every reader's own real microphone and room."""
     for name, clips in read_speech(data).items():
-        yield from ((clip, name, name, name) for clip in clips)
+        yield from (Part(clip, name, name, name) for clip in clips)
 
 
-def simulate(rng: np.random.Generator, condition: Condition, data: Path) -> Iterator[Recording]:
+def simulate(rng: np.random.Generator, condition: Condition, data: Path) -> Iterator[Part]:
     speech = read_speech(data)
     microphones = list(read_folder(data / "microphones").values())
     chosen = rng.permutation(len(microphones))[: len(condition.clips_per_device)]
@@ -185,37 +176,21 @@ def simulate(rng: np.random.Generator, condition: Condition, data: Path) -> Iter
                 samples = voice_processing(samples, *processing)
             if condition.opus:
                 samples = through_opus(samples)
-            yield samples, f"phone{number:02d}", speaker, f"room{room_of[speaker]:02d}"
-
-
-def write(rng: np.random.Generator, recordings: Iterator[Recording], out: Path) -> int:
-    (out / "audio").mkdir(parents=True)
-    rows = []
-    for samples, *labels in recordings:
-        name = f"{rng.bytes(6).hex()}.wav"
-        soundfile.write(out / "audio" / name, samples, RATE, subtype="PCM_16")
-        rows.append((name, *labels))
-    with (out / "labels.csv").open("w", newline="") as table:
-        csv.writer(table).writerows([("path", "device", "speaker", "room"), *sorted(rows)])
-    return len(rows)
+            yield Part(samples, f"phone{number:02d}", speaker, f"room{room_of[speaker]:02d}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("condition", choices=[*CONDITIONS, "readers"])
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
+    parser = arguments(__doc__, "speech/ and microphones/", [*CONDITIONS, "readers"])
     parser.add_argument("--scale", type=int, default=1, help="multiply the clips per phone")
-    parser.add_argument("--data", type=Path, required=True, help="holds speech/ and microphones/")
     args = parser.parse_args()
     rng = np.random.default_rng(args.seed)
-    if args.condition == "readers":
+    if args.name == "readers":
         recordings = readers(args.data)
     else:
-        condition = CONDITIONS[args.condition]
+        condition = CONDITIONS[args.name]
         counts = tuple(args.scale * count for count in condition.clips_per_device)
         recordings = simulate(rng, replace(condition, clips_per_device=counts), args.data)
-    print(f"{write(rng, recordings, args.out)} recordings in {args.out / 'audio'}")
+    write(rng, ([recording] for recording in recordings), args.out)
 
 
 if __name__ == "__main__":
