@@ -190,7 +190,8 @@ def simulate(
         str,
         Option(
             metavar="NAME",
-            help="small, studio, twins, field, messenger, processed, case, one or wild.",
+            help="small, studio, twins, field, messenger, processed, case, one or wild; "
+            "or an everyday case: owners, crossed, burners, household, ring or siblings.",
         ),
     ] = "small",
     set_: Annotated[
@@ -198,8 +199,10 @@ def simulate(
         Option("--set", metavar="KEY=VALUE", help="Change a condition, such as codec=opus."),
     ] = None,
     microphones: Annotated[
-        Path | None, Option(metavar="DIR", help="Measured impulse responses.")
+        Path | None, Option(metavar="DIR", help="Impulse responses of microphones.")
     ] = None,
+    rooms: Annotated[Path | None, Option(metavar="DIR", help="Impulse responses of rooms.")] = None,
+    noise: Annotated[Path | None, Option(metavar="DIR", help="Recordings of noise.")] = None,
     seed: Annotated[int, Option(min=0, help="Another seed gives other phones and rooms.")] = 0,
     cores: Annotated[str | None, Option("--cores", hidden=True)] = None,
 ) -> str:
@@ -207,7 +210,8 @@ def simulate(
     from earmark.simulate.conditions import choose_conditions
     from earmark.simulate.speech import simulate
 
-    count = simulate(speech, Path(out), choose_conditions(preset, set_ or []), seed, microphones)
+    conditions = choose_conditions(preset, set_ or [])
+    count = simulate(speech, Path(out), conditions, seed, microphones, rooms, noise)
     return (
         f"{count} recordings through simulated phones are in {Path(out, 'audio')}, "
         "beside labels.csv."

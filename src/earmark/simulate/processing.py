@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import io
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -13,14 +14,24 @@ from scipy import ndimage, signal
 from earmark.methods.samples import RATE
 from earmark.simulate.acoustics import gain
 
-# name: suffix, format, subtype, sample rate, compression level
-CODECS: dict[str, tuple[str, str, str, int, float | None]] = {
-    "wav": (".wav", "WAV", "PCM_16", RATE, None),
-    "opus": (".opus", "OGG", "OPUS", RATE, 0.94),
-    "vorbis": (".ogg", "OGG", "VORBIS", RATE, 0.8),
-    "mp3": (".mp3", "MP3", "MPEG_LAYER_III", RATE, 0.7),
-    "ulaw": (".wav", "WAV", "ULAW", 8000, None),
-    "gsm": (".wav", "WAV", "GSM610", 8000, None),
+
+class Codec(NamedTuple):
+    """In soundfile's terms."""
+
+    suffix: str
+    container: str
+    subtype: str
+    rate: int = RATE
+    compression_level: float | None = None
+
+
+CODECS = {
+    "wav": Codec(".wav", "WAV", "PCM_16"),
+    "opus": Codec(".opus", "OGG", "OPUS", RATE, 0.94),
+    "vorbis": Codec(".ogg", "OGG", "VORBIS", RATE, 0.8),
+    "mp3": Codec(".mp3", "MP3", "MPEG_LAYER_III", RATE, 0.7),
+    "ulaw": Codec(".wav", "WAV", "ULAW", 8000),
+    "gsm": Codec(".wav", "WAV", "GSM610", 8000),
 }
 
 
@@ -38,8 +49,41 @@ class Processing:
         return sound
 
 
-def make_processing(rng: np.random.Generator) -> Processing:
-    return Processing(rng.uniform(3, 25), rng.uniform(1, 4), rng.random() < 0.25)
+@dataclass(frozen=True)
+class FFmpegProcessing:
+    """FFmpeg's noise suppressor, which tracks the noise floor, and then its compressor."""
+
+    suppression_db: float
+    ratio: float
+
+    def apply(self, sound: np.ndarray) -> np.ndarray:
+        import av.filter
+
+        graph = av.filter.Graph()
+        graph.link_nodes(
+            graph.add_abuffer(sample_rate=RATE, format="flt", layout="mono"),
+            graph.add("afftdn", f"nr={self.suppression_db}:nf=-50:tn=1"),
+            graph.add("acompressor", f"threshold=0.03:ratio={self.ratio}:makeup=2"),
+            graph.add("aformat", "flt"),
+            graph.add("abuffersink"),
+        ).configure()
+        frame = av.AudioFrame.from_ndarray(sound.astype(np.float32)[None], "flt", "mono")
+        frame.sample_rate, frame.pts = RATE, 0
+        graph.push(frame)
+        graph.push(None)
+        pieces = []
+        while True:
+            try:
+                pieces.append(np.ravel(graph.pull().to_ndarray()))
+            except EOFError:
+                return np.concatenate(pieces)
+
+
+def make_processing(rng: np.random.Generator, processor: str) -> Processing | FFmpegProcessing:
+    suppression_db, ratio = rng.uniform(3, 25), rng.uniform(1, 4)
+    if processor == "ffmpeg":
+        return FFmpegProcessing(suppression_db, ratio)
+    return Processing(suppression_db, ratio, rng.random() < 0.25)
 
 
 def _envelope(sound: np.ndarray, seconds: float) -> np.ndarray:
@@ -59,16 +103,20 @@ def _level(sound: np.ndarray, ratio: float) -> np.ndarray:
     return sound * (np.maximum(_envelope(sound, 0.25), 0.004) / 0.04) ** (1 / ratio - 1)
 
 
-def write_coded(stem: Path, sound: np.ndarray, codec: str) -> Path:
-    suffix, container, subtype, rate, level = CODECS[codec]
+def encode(sound: np.ndarray, codec: str) -> bytes:
+    """A whole file."""
+    _, container, subtype, rate, level = CODECS[codec]
     sound = np.clip(sound if rate == RATE else soxr.resample(sound, RATE, rate), -1, 1)
-    path = stem.with_suffix(suffix)
-    with (
-        path.open("wb") as file,
-        soundfile.SoundFile(
-            file, "w", rate, 1, subtype, format=container, compression_level=level
-        ) as output,
-    ):
+    file = io.BytesIO()
+    with soundfile.SoundFile(
+        file, "w", rate, 1, subtype, format=container, compression_level=level
+    ) as output:
         for start in range(0, len(sound), RATE):
             output.write(sound[start : start + RATE])
-    return path
+    return file.getvalue()
+
+
+def through_codec(sound: np.ndarray, codec: str) -> np.ndarray:
+    """Encoded and decoded again: float32 at 16 kHz."""
+    samples, rate = soundfile.read(io.BytesIO(encode(sound, codec)), dtype="float32")
+    return samples if rate == RATE else soxr.resample(samples, rate, RATE)

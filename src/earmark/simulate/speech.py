@@ -1,4 +1,4 @@
-"""A corpus from a folder of real speech."""
+"""A corpus from folders of real speech, noise and impulse responses."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ from earmark.files.inventory import complete, path_of, require_usable, write_inv
 from earmark.files.listing import folder_of, list_files
 from earmark.methods.samples import RATE
 from earmark.simulate.conditions import Conditions
-from earmark.simulate.corpus import write_corpus
+from earmark.simulate.corpus import Measured, Speaker, write_corpus
 from earmark.workflow.folder import claimed
 
-MOST_SAMPLES = 2**28  # of speech held in memory, shared among the files
+MOST_SAMPLES = 2**28  # of one folder held in memory, shared among its files
 OUTPUTS = ("recordings.csv", "audio", "labels.csv")
 
 
@@ -34,35 +34,58 @@ def _excerpt(pieces: list[np.ndarray], rng: np.random.Generator, seconds: float)
     return np.concatenate(parts).astype(float)
 
 
-def _responses(folder: Path) -> list[np.ndarray]:
-    try:
-        files = [folder_of(folder) / entry.path for entry in list_files(folder) if not entry.reason]
-        found = [audio[:] for audio in map(decode, files) if not audio.silent]
-    except Unusable as error:
-        raise EarmarkError(f"An impulse response in {folder} cannot be used: {error}.") from None
+def _share(files: int) -> int:
+    """The samples to keep of each file."""
+    return max(MOST_SAMPLES // files, RATE)
+
+
+def read_sounds(folder: Path | None) -> list[np.ndarray]:
+    """Impulse responses or noises. Silent files, and those that are no audio, are passed over."""
+    if folder is None:
+        return []
+    names, found = [entry.path for entry in list_files(folder) if not entry.reason], []
+    for name in names:
+        try:
+            audio = decode(folder_of(folder) / name)
+        except Unusable as error:
+            raise EarmarkError(f"{name!r} in {folder} cannot be used: {error}.") from None
+        if (samples := audio[: _share(len(names))]).any() and not audio.silent:
+            found.append(samples)
     if not found:
-        raise EarmarkError(f"{folder} holds no impulse response.")
+        raise EarmarkError(f"{folder} holds no sound.")
     return found
 
 
+def read_speakers(speech: Path, skip: Path | None = None) -> tuple[dict[str, Speaker], Reader]:
+    """A speaker is a subfolder of `speech`, or a file that lies directly in it.
+
+    The reader's `rows` account for every file.
+    """
+    entries = list_files(speech, skip)
+    reader, pieces = Reader(str(folder_of(speech)), entries), defaultdict(list)
+    for samples in reader:
+        first, slash, _ = path_of(reader.keys[-1]).partition("/")
+        pieces[first if slash else Path(first).stem].append(samples[: _share(len(entries))])
+    require_usable(reader.rows, str(speech))
+    return {name: partial(_excerpt, found) for name, found in pieces.items()}, reader
+
+
 def simulate(
-    speech: Path, out: Path, conditions: Conditions, seed: int, microphones: Path | None
+    speech: Path,
+    out: Path,
+    conditions: Conditions,
+    seed: int,
+    microphones: Path | None = None,
+    rooms: Path | None = None,
+    noise: Path | None = None,
 ) -> int:
-    """A speaker is a subfolder of `speech`, or a file that lies directly in it."""
-    entries = list_files(speech, skip=out)
-    with claimed(out, [speech]):
+    """Write a corpus and the inventory of `speech`. Returns the clip count."""
+    folders = microphones, rooms, noise
+    measured = Measured(*map(read_sounds, folders))
+    speakers, reader = read_speakers(speech, skip=out)
+    with claimed(out, [speech, *filter(None, folders)]):
         if (out / "audio").exists() or (out / "labels.csv").exists():
             raise EarmarkError(f"{out} holds a corpus already. Choose a new folder.")
-        reader, pieces = Reader(str(folder_of(speech)), entries), defaultdict(list)
-        for samples in reader:
-            first = path_of(reader.keys[-1]).partition("/")
-            pieces[first[0] if first[1] else Path(first[0]).stem].append(
-                samples[: max(MOST_SAMPLES // len(entries), RATE)]
-            )
-        require_usable(reader.rows, str(speech))
-        speakers = {name: partial(_excerpt, found) for name, found in pieces.items()}
         with staged(out, *OUTPUTS) as stage:
             write_inventory(stage / "recordings.csv", complete(reader.rows))
-            return write_corpus(
-                stage, speakers, conditions, seed, _responses(microphones) if microphones else ()
-            )
+            return write_corpus(stage, speakers, conditions, seed, measured)
