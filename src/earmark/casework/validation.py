@@ -17,6 +17,7 @@ from earmark.methods.channel.scorer import Scorer
 
 REPEATS = 6
 MOST_TESTED = 250  # recordings in one fold
+MOST_LOG10, BOUND_STEP = 9, 0.01  # the grid on which a bound is sought
 
 
 class Trials(NamedTuple):
@@ -74,20 +75,27 @@ def held_out_trials(
     return repeats
 
 
-def empirical_bound(logs: np.ndarray, is_true: np.ndarray) -> float:
-    """The highest ratio that still does better than none, were one more trial to mislead
-    (the bound of Vergeer and others, 2016)."""
-    steps = np.arange(0.01, 9, 0.01)
-    missed = np.searchsorted(np.sort(logs[is_true]), steps) / is_true.sum()
-    misled = ((~is_true).sum() - np.searchsorted(np.sort(logs[~is_true]), steps) + 1) / (
-        (~is_true).sum() + 1
-    )
-    return float(steps[missed + 10**steps * misled < 1].max(initial=0))
+def empirical_bound(logs: np.ndarray, is_true: np.ndarray, repeats: int = 1) -> float:
+    """The log10 ratio up to which acting on `logs` always costs less than ignoring them, were one
+    more trial of each kind to mislead (Vergeer and others, 2016).
+
+    Trials pooled from `repeats` splits of the same recordings count as those of one split.
+    """
+    thresholds = np.arange(0, MOST_LOG10, BOUND_STEP)
+
+    def share_misleading(count: np.ndarray, total: int) -> np.ndarray:
+        return (count + repeats) / (total + repeats)
+
+    true, false = np.sort(logs[is_true]), np.sort(logs[~is_true])
+    missed = share_misleading(np.searchsorted(true, thresholds, "right"), len(true))
+    misled = share_misleading(len(false) - np.searchsorted(false, thresholds, "right"), len(false))
+    pays = np.logical_and.accumulate(missed + 10**thresholds * misled <= 1)
+    return float(thresholds[pays].max(initial=0))
 
 
 def fit_ratios(scores: Trials, devices: int, repeats: int = 1) -> Ratios:
     """Logistic regression at even odds. Pairs share their phones, so however many there are, no
-    ratio passes the number of pairs of phones, or of distinct trials."""
+    ratio passes the number of pairs of phones, or the empirical bound."""
     line = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
     line.fit(softened(scores.values)[:, None], scores.same)
     free = Ratios(
@@ -98,10 +106,7 @@ def fit_ratios(scores: Trials, devices: int, repeats: int = 1) -> Ratios:
     )
     logs, most = free.log10(scores.values), devices * (devices - 1) / 2
     bounds = [
-        min(
-            empirical_bound(sign * logs, truth),
-            float(np.log10(min(most, (~truth).sum() / repeats + 1))),
-        )
+        min(empirical_bound(sign * logs, truth, repeats), float(np.log10(most)))
         for sign, truth in ((-1, ~scores.same), (1, scores.same))
     ]
     return replace(free, lowest=-bounds[0], highest=bounds[1])
