@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
+from sklearn.mixture import GaussianMixture
 from sklearn.utils.estimator_checks import check_estimator
 
 import earmark
-from earmark.files.bundle import load, save
+from earmark.files.bundle import load, pack, save
 from earmark.methods.clustering.kernels import Kernel
 from earmark.methods.clustering.metrics import accuracy, nmi
 from earmark.steps.kmeans import run_kmeans
 from earmark.steps.spectral import embed_features
+from earmark.steps.ubm import adapt_means, collect_statistics, train_ubm
 
 PAIRS = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30)
 RNG = np.random.default_rng(0)
@@ -80,6 +82,30 @@ def test_embedding_equals_a_direct_calculation(tmp_path, views, kernels, affinit
         direct_embedding(affinity),
     )
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)
+
+
+def test_fusion1_joins_the_adapted_means_in_their_own_units(tmp_path):
+    rng, keys = np.random.default_rng(0), [f"{i:04d}" for i in range(45)]
+    recordings = [(rng.normal(shift, 3, (60, 8)) * np.arange(1, 9)).astype("f4") for shift in ONE]
+    frames, ubm, statistics, gs, dbf = (tmp_path / name for name in "abcde")
+    save(frames, {"keys": keys, **pack(recordings)})
+    model = train_ubm([frames], 9999, 0, 1, components=4, iterations=5, variance_floor=1e-3)
+    save(ubm, model)
+    save(statistics, collect_statistics(frames, ubm))
+    save(gs, adapt_means(statistics, 16))
+    save(dbf, {"keys": keys, "vectors": OTHER})
+    found = embed_features([[gs], [dbf]], ["cosine"], 5, 1000, 3)["points"]
+
+    oracle = GaussianMixture(4, covariance_type="diag")
+    oracle.weights_ = model["weights"]
+    oracle.means_ = model["means"] * model["scale"] + model["centre"]
+    oracle.precisions_cholesky_ = 1 / (np.sqrt(model["variances"]) * model["scale"])
+    means = [
+        ((shares.T @ x + 16 * oracle.means_) / (shares.sum(axis=0)[:, None] + 16)).ravel()
+        for x, shares in ((x, oracle.predict_proba(x)) for x in recordings)
+    ]
+    expected = direct_embedding(cosine(np.hstack([means, OTHER])))
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)
 
 
 def test_fusion3_equals_a_direct_calculation(tmp_path):

@@ -23,15 +23,25 @@ def embed_features(
     devices: int | None,
     search: Path | None = None,
 ) -> Bundle:
-    """With one kernel the views are joined (Fusion-1); with one each, averaged (Fusion-2)."""
+    """With one kernel the views are joined (Fusion-1); with one each, averaged (Fusion-2).
+
+    Fusion-1 takes a rescaled view in its original `units`: the scale sets its share of the whole.
+    """
     tables = [Shards(paths) for paths in views]
     total, count = len(tables[0]), load(search, "count")["count"] if search else devices or 1
     if count > total:
         raise too_few(total, count)
 
+    is_joined = len(kernels) < len(views)
+    units = [load(paths[0], "units").get("units", 1) for paths in views]
+
     def vectors(rows: np.ndarray) -> list[np.ndarray]:
         found = [table.gather("vectors", rows) for table in tables]
-        return [join_features(found)] if len(kernels) == 1 else found
+        if not is_joined:
+            return found
+        for view, unit in zip(found, units, strict=True):
+            view *= unit
+        return [join_features(found)]
 
     chosen = evenly(total, max(anchors, count))
     pairs = zip(vectors(chosen), kernels, strict=True)

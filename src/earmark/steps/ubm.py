@@ -35,10 +35,19 @@ def frame_statistics(ubm: Bundle, recordings: Sequence[np.ndarray]) -> Bundle:
 
 
 def collect_statistics(shard: Path, ubm: Path) -> Bundle:
-    bundle = load(shard)
-    return {"keys": bundle["keys"], **frame_statistics(load(ubm), unpack(bundle))}
+    bundle, model = load(shard), load(ubm)
+    deviations = np.sqrt(model["variances"]) * model["scale"]
+    statistics = frame_statistics(model, unpack(bundle))
+    return {"keys": bundle["keys"], "deviations": deviations, **statistics}
 
 
 def adapt_means(shard: Path, relevance: float) -> Bundle:
+    """`vectors * units` are the adapted means less the UBM's, in the frames' own units."""
     bundle = load(shard)
-    return {"keys": bundle.pop("keys"), "vectors": gmm.supervectors(relevance=relevance, **bundle)}
+    return {
+        "keys": bundle["keys"],
+        "vectors": gmm.supervectors(
+            bundle["weights"], bundle["counts"], bundle["offsets"], relevance
+        ),
+        "units": gmm.supervector_units(bundle["weights"], bundle["deviations"]),
+    }

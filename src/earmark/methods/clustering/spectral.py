@@ -45,7 +45,7 @@ def top_eigenvectors(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.nda
 
 def join_features(views: Sequence[np.ndarray]) -> np.ndarray:
     """Fusion-1: the features side by side, before any kernel."""
-    return views[0] if len(views) == 1 else np.hstack(views)
+    return np.hstack(views)
 
 
 def average_affinities(affinities: Sequence[np.ndarray]) -> np.ndarray:

@@ -100,6 +100,11 @@ def statistics(mixture: Mixture, blocks: Iterable[np.ndarray]) -> tuple[np.ndarr
     return counts.astype(np.float32), offsets.astype(np.float32)
 
 
+def supervector_units(weights: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """The factors that undo the scaling of `supervectors`, shape (components * features,)."""
+    return (deviations / np.sqrt(weights)[:, None]).ravel().astype(np.float32)
+
+
 def supervectors(
     weights: np.ndarray, counts: np.ndarray, offsets: np.ndarray, relevance: float
 ) -> np.ndarray:
