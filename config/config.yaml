@@ -101,6 +101,8 @@ ivector:
   iterations: 5
   # Recordings sampled for training.
   recordings: 3000
+  # Weight each direction by its variability; false leaves them white. Our choice.
+  weighted: true
 
 # The batch-normalised auto-encoder, with ReLU.
 autoencoder:

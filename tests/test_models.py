@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 import scipy.linalg
+from scipy.spatial.distance import pdist
 from sklearn.mixture import GaussianMixture
 
 from earmark.files.bundle import Shards, pack, save
 from earmark.methods.models import gmm, ivector
+from earmark.steps.ivector import extract_ivectors, train_variability
 
 
 @pytest.fixture
@@ -64,6 +66,44 @@ def test_total_variability_recovers_a_planted_subspace_and_its_likelihood_rises(
     assert scipy.linalg.subspace_angles(matrix.reshape(40, 3), planted.reshape(40, 3)).max() < 0.05
     residual = np.linalg.lstsq(ivector.ivectors(matrix, counts, offsets), hidden)[1]
     assert residual.max() / len(hidden) < 0.02
+
+
+def test_ivectors_and_an_em_step_match_bob():
+    """The expected values are those of bob.learn.em 3.3.1, with a UBM of unit variances."""
+    counts = 2 + np.sin(np.arange(12.0)).reshape(4, 3)
+    offsets = 3 * np.cos(np.arange(24.0) ** 2).reshape(4, 3, 2)
+    matrix = np.sin(np.arange(12.0) ** 2).reshape(3, 2, 2)
+    vectors = [[-0.11712, 1.1351], [-0.28182, -0.77798], [-0.52505, 0.48757], [0.66055, -0.83948]]
+    np.testing.assert_allclose(ivector.ivectors(matrix, counts, offsets), vectors, atol=1e-4)
+    theirs = np.array(
+        [
+            [-0.69483, 0.87275],
+            [-0.93745, 0.46886],
+            [-0.79999, -0.34813],
+            [-0.51254, -0.85243],
+            [0.02579, -1.14187],
+            [-0.16593, 0.56488],
+        ]
+    )
+    # bob has no minimum-divergence step, which multiplies by a triangular matrix.
+    ours = ivector.em_step(matrix, counts, offsets)[0].reshape(6, 2)
+    np.testing.assert_allclose(theirs @ np.tril(np.linalg.lstsq(theirs, ours)[0]), ours, atol=1e-4)
+
+
+def test_weighted_ivectors_keep_the_distances_of_their_supervectors(tmp_path):
+    rng, weights = np.random.default_rng(0), np.array([0.1, 0.2, 0.7])
+    counts = np.tile(300 * weights, (40, 1)).astype(np.float32)
+    shifts = (rng.normal(size=(40, 3)) * [3, 1, 0.3] @ rng.normal(size=(3, 12))).reshape(40, 3, 4)
+    offsets = (counts[..., None] * shifts).astype(np.float32)
+    keys, shard, model = [f"{n:02}" for n in range(40)], tmp_path / "shard", tmp_path / "model"
+    save(shard, {"keys": keys, "weights": weights, "counts": counts, "offsets": offsets})
+    found = {}
+    for weighted in (True, False):
+        save(model, train_variability([shard], 3, 8, 40, weighted, seed=0))
+        found[weighted] = extract_ivectors(shard, model)["vectors"]
+    supervectors = (shifts * np.sqrt(weights)[:, None]).reshape(40, -1)
+    np.testing.assert_allclose(pdist(found[True]), pdist(supervectors), rtol=0.03)
+    np.testing.assert_allclose(found[False].T @ found[False] / 40, np.eye(3), atol=0.05)
 
 
 def test_autoencoder_learns_and_the_numpy_encoder_equals_it(monkeypatch):

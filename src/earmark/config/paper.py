@@ -62,6 +62,9 @@ class Ivector(Section):
     rank: int = setting(100, "Length of an i-vector. Our choice.", ge=1, le=600)
     iterations: int = setting(5, "EM iterations. Our choice.", ge=1)
     recordings: int = setting(3000, "Recordings sampled for training.", ge=2)
+    weighted: bool = setting(
+        True, "Weight each direction by its variability; false leaves them white. Our choice."
+    )
 
 
 class Autoencoder(Section):

@@ -63,3 +63,14 @@ def ivectors(matrix: np.ndarray, counts: np.ndarray, offsets: np.ndarray) -> np.
     """Posterior means of `w`, shape (recordings, rank)."""
     blocks = _posteriors(matrix, counts, offsets)
     return np.concatenate([np.linalg.solve(p, pull[..., None])[..., 0] for _, p, pull in blocks])
+
+
+def variability_basis(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`B`, shape (rank, rank), such that `w @ B` lie as far apart as the supervectors `T w`.
+
+    `w` has unit variance in every direction, so in a plain distance the many weak directions
+    drown the few strong ones. `weights` are the UBM's, as in `gmm.supervectors`.
+    """
+    scaled = (matrix * np.sqrt(weights)[:, None, None]).reshape(-1, matrix.shape[2])
+    variances, directions = np.linalg.eigh(scaled.T @ scaled)
+    return directions * np.sqrt(np.maximum(variances, 0))
