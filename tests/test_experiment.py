@@ -3,8 +3,11 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
+
+from earmark.report.experiment import latex
 
 from support import ROOT, TINY, column, earmark, jobs, rows, sets, speech
 
@@ -48,6 +51,23 @@ def test_the_table_is_the_mean_and_deviation_of_the_runs(done):
         )
     assert len(rows(done / "experiment/kernels.csv")) == 8 * 3 + 1
     assert {path.stem for path in done.glob("experiment/confusion/*.png")} == set(METHODS)
+
+
+def test_figures_are_also_vectors_and_the_table_also_latex(done):
+    for name in ("methods", "fusions", "confusion/gs"):
+        drawing = (done / f"experiment/{name}.pdf").read_bytes()
+        assert drawing.startswith(b"%PDF") and b"/Type3" not in drawing
+    text = (done / "experiment/table.tex").read_text()
+    for row in rows(done / "experiment/table.csv"):
+        assert f"{row['method']} & {float(row['nmi']):.2f} $\\pm$ " in text
+
+
+def test_users_text_stays_text_in_latex():
+    names = [r"\input{x} 5% & #1", "[a_b]\n\n$^~"]
+    text = latex(pd.DataFrame({"method": names, "R&D_nmi": [1.0, np.nan]}), "100%")
+    assert r"\caption{100\%}" in text and r"method & R\&D NMI \\" in text
+    assert r"\textbackslash{}input\{x\} 5\% \& \#1 & 1.00 \\" in text
+    assert r"{[}a\_b] \$\textasciicircum{}\textasciitilde{} &  \\" in text
 
 
 def test_shared_steps_run_once_and_training_once_per_seed(done):

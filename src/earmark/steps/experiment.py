@@ -105,6 +105,7 @@ def report_experiment(
     )
     text = "\n\n".join([heading, show.markdown(table), *labels["notes"]]) + "\n"
     (out / "summary.txt").write_text(text, "utf-8", "backslashreplace")
+    (out / "table.tex").write_text(show.latex(table, heading), "utf-8")
     more = [
         f"\n## {title}\n\n{show.markdown(frame)}\n"
         for title, frame in (("Kernels", kernels), ("Sweep", sweep))

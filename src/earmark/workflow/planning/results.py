@@ -13,11 +13,14 @@ EXPERIMENT_FILES = [
     for name in (
         "table.csv",
         "table.md",
+        "table.tex",
         "kernels.csv",
         "sweep.csv",
         "runs.csv",
         "methods.png",
         "fusions.png",
+        "methods.pdf",
+        "fusions.pdf",
     )
 ]
 EXPERIMENT_CONFUSION = "experiment/confusion"
