@@ -3,7 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - av>=19
+  - babel>=2.14
   - beautifulsoup4>=4.12
   - jinja2>=3.1
   - matplotlib-base>=3.9
@@ -19,4 +19,6 @@ dependencies:
   - threadpoolctl>=3.5
   - pip
   - pip:
+      - av>=19
+      - silk-python>=0.2.7
       - python_speech_features==0.6

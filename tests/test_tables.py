@@ -52,6 +52,17 @@ def test_bad_labels_name_the_cause(tmp_path, text, cause):
         labels(tmp_path, text)
 
 
+def test_only_a_score_needs_devices(tmp_path):
+    (tmp_path / "labels.csv").write_text(CLEAN.replace("device", "Sender"), "utf-8")
+    found = read_labels(str(tmp_path / "labels.csv"), PATHS, needs=None)
+    assert found.columns == {"sender": EXPECTED}
+
+
+def test_escape_codes_in_a_label_become_text(tmp_path):
+    found = labels(tmp_path, CLEAN.replace("NA", "\x1b[2J\x9bN\N{RIGHT-TO-LEFT OVERRIDE}A"))
+    assert found.columns["device"]["a/1.wav"] == r"\x1b[2J\x9bNA"
+
+
 def test_a_label_without_a_file_is_named(tmp_path):
     assert "'lost.wav'" in labels(tmp_path, CLEAN + "lost.wav,9\n").notes[0]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from earmark.cores import count_cores
 from earmark.errors import EarmarkError
-from earmark.files.audio.sniff import HEAD, is_text
+from earmark.files.listing import holds_recordings
 
 if TYPE_CHECKING:
     from earmark.config.model import Config
@@ -35,12 +35,7 @@ def audio_input(path: str | Path) -> dict[str, Any]:
 def voices_input(paths: Sequence[str | Path]) -> dict[str, Any]:
     """The `audio` and `series` settings for a folder or file of audio, or for series files."""
     found = [_existing(path) for path in paths]
-    if len(found) == 1 and found[0].is_file():
-        with found[0].open("rb") as file:
-            head = file.read(HEAD)
-        if head and not is_text(head) and not head.startswith(b"PK"):
-            return audio_input(found[0])
-    if len(found) == 1 and found[0].is_dir():
+    if len(found) == 1 and holds_recordings(found[0]):
         return audio_input(found[0])
     if not found or any(path.is_dir() for path in found):
         raise EarmarkError("Give one folder of recordings, or one or more series files.")

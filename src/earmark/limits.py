@@ -9,3 +9,7 @@ MIN_RATE = 4_000
 MAX_RATE = 768_000
 MAX_TABLE_BYTES = 2**30
 MAX_VOICES = 10_000
+MAX_MEMBERS = 200_000  # in a zip archive, with those of the archives inside it
+MAX_MEMBER_BYTES = 2**30  # a member is decoded from memory
+MAX_NESTING = 3  # archives, one inside the other
+MAX_EXPANSION = 100  # unpacked bytes for each byte of an archive that unpacks to over 1 GiB

@@ -46,7 +46,7 @@ def take_in(
         features = [
             x for found in pool.map(lambda one: list(map(feature, one)), readers) for x in found
         ]
-    files = complete(row for reader in readers for row in reader.rows)
+    files = complete((row for reader in readers for row in reader.rows), entries)
     require_usable(files, str(source))
     spans = np.array([span for reader in readers for span in reader.spans])
     return Intake([key for reader in readers for key in reader.keys], spans, features, files)

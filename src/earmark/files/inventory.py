@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import EarmarkError
-from earmark.files.listing import Entry
+from earmark.files.entry import Entry
 from earmark.files.tables import write_table
 
 COLUMNS = (
     *("path", "status", "reason", "seconds", "sample_rate", "channels", "codec", "sha256"),
-    "copy_of",
+    *("copy_of", "sender", "time", "forwarded", "encoder", "make", "model", "container"),
 )
 
 
@@ -35,14 +35,37 @@ def skipped(entry: Entry) -> dict[str, Any]:
     return {"path": entry.path, "status": "skipped", "reason": entry.reason, "sha256": entry.sha256}
 
 
-def complete(rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Sort rows by path, and point each identical copy of a used file to the first."""
+def listed_facts(entries: Iterable[Entry]) -> list[Entry]:
+    """What only the listing knows: the files that no decoder reads, and the chats' messages."""
+    return [
+        entry._replace(weight=0, stamp="")
+        for entry in entries
+        if entry.reason or entry.sender or entry.time or entry.doubt
+    ]
+
+
+def complete(
+    rows: Iterable[Mapping[str, Any]], entries: Iterable[Entry] = ()
+) -> list[dict[str, Any]]:
+    """Sort rows by path, point each identical copy of a used file to the first, and add the
+    messages that `entries` came with."""
+    messages = {entry.path: entry for entry in entries}
     first: dict[str, str] = {}
     result = []
     for row in sorted(rows, key=lambda row: row["path"]):
         original = first.setdefault(row["sha256"], row["path"])
         is_copy = row["status"] == "used" and original != row["path"]
-        result.append({**row, "copy_of": original if is_copy else ""})
+        entry = messages.get(row["path"], Entry(row["path"]))
+        result.append(
+            {
+                **row,
+                "reason": "; ".join(filter(None, [row["reason"], entry.doubt])),
+                "copy_of": original if is_copy else "",
+                "sender": entry.sender,
+                "time": entry.time,
+                "forwarded": "true" if entry.forwarded else "",
+            }
+        )
     return result
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import unicodedata
 from collections import defaultdict
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from earmark.errors import EarmarkError, some
 from earmark.files.tables import read_table
-from earmark.files.text import printable
+from earmark.files.text import one_line, printable
 
 FOLDERS = "folders"
 KEY_COLUMNS = ("path", "id", "file", "filename", "file name")
@@ -31,13 +32,22 @@ def _loose(name: str) -> str:
 
 
 class PathIndex:
-    """Finds the file that a typed path means, whatever its separators and letter case."""
+    """Finds the file that a typed path means, whatever its separators and letter case.
+
+    A file in an archive is also found by the end of its path, where only one file has that end.
+    """
 
     def __init__(self, paths: Iterable[str], root: Path | None = None) -> None:
         self._exact = {printable(path): path for path in paths}
         self._loose: dict[str, list[str]] = defaultdict(list)
         for path in self._exact.values():
             self._loose[_loose(path)].append(path)
+        self._in_archives: dict[str, list[str]] = defaultdict(list)
+        for path in self._exact.values():
+            inside = _loose(path).partition(".zip/")[2]
+            while inside:
+                self._in_archives[inside].append(path)
+                inside = inside.partition("/")[2]
         self._folder = f"/{_loose(root.name)}/" if root else None
 
     def find(self, typed: str) -> str | None:
@@ -45,22 +55,34 @@ class PathIndex:
             return self._exact[typed]
         name = _loose(typed)
         if name not in self._loose and self._folder:
-            name = f"/{name}".rpartition(self._folder)[2]
-        found = self._loose.get(name, [])
+            name = f"/{name}".rpartition(self._folder)[2].removeprefix("/")
+        found = self._loose.get(name) or self._in_archives.get(name, [])
         if len(found) > 1:
             raise EarmarkError(f"The path {typed!r} could mean any of {some(found)}.")
         return found[0] if found else None
 
 
+def _top_folders(paths: Sequence[str]) -> dict[str, str]:
+    """Of one archive, the folders inside it, or inside the one folder that wraps all it holds."""
+    top, start = paths[0] if paths else "", 0
+    if all(path.startswith(f"{top}/") for path in paths[1:]):
+        paths = [path for path in paths[1:] if "/__MACOSX/" not in path]
+        start = len(posixpath.commonpath([posixpath.dirname(path) for path in paths] or [""])) + 1
+    return {p: one_line(printable(p[start:].partition("/")[0])) for p in paths if "/" in p[start:]}
+
+
 def read_labels(
     source: str, paths: Sequence[str], root: Path | None = None, needs: str | None = "device"
 ) -> Labels:
-    """Read a labels file, or take each file's top folder for its label if `source` is `folders`."""
+    """Read a labels file, or take each file's top folder for its label if `source` is `folders`.
+
+    `needs` names a column that the file must have. Folders give the column `device`.
+    """
     if source == FOLDERS:
-        folders = {path: path.partition("/")[0] for path in paths if "/" in path}
+        folders = _top_folders(paths)
         if not folders:
             raise EarmarkError("Labels from folders need one subfolder of recordings per label.")
-        return Labels({needs or "label": folders}, [])
+        return Labels({"device": folders}, [])
 
     rows = read_table(Path(source), KEY_COLUMNS)
     if not rows:
@@ -79,7 +101,7 @@ def read_labels(
             unmatched.append(row["path"].strip() or f"(no path, line {line})")
             continue
         for name in names:
-            if typed := " ".join(row[name].split()):
+            if typed := one_line(row[name]):
                 label = spellings.setdefault((name, _loose(typed)), typed)
                 if columns[name].setdefault(path, label) != label:
                     raise EarmarkError(
@@ -93,8 +115,13 @@ def read_labels(
         )
     if needs and not columns[needs]:
         raise EarmarkError(f"The column {needs!r} of {source} is empty.")
+    if not any(columns.values()):
+        raise EarmarkError(f"{source} has no label in any of its columns.")
     note = f"{len(unmatched)} labelled path(s) match no file: {some(unmatched, 20)}."
-    return Labels({name: c for name, c in columns.items() if c}, [note] if unmatched else [])
+    return Labels(
+        {one_line(name): column for name, column in columns.items() if column},
+        [note] if unmatched else [],
+    )
 
 
 def voice_labels(labels: Labels, column: str | None) -> dict[str, str]:

@@ -77,7 +77,7 @@ def report_devices(
     write_clusters(out / "clusters.csv", rows)
     phones = KnownPhones.learn(measures.take(corpus.rows), clusters[corpus.rows])
     write_model(out / "model", DEVICES, phones.stored())
-    known = labels["columns"]["device"] if labels else {}
+    known = labels["columns"].get("device", {}) if labels else {}
     scores = label_scores([known.get(row["path"], "") for row in rows], clusters)
     record = write_record(out / "run.json", provenance, files, scores)
     finding = Finding(

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from earmark.files.bundle import load
+from earmark.files.entry import Entry
 from earmark.files.inventory import complete, require_usable, skipped, write_inventory
-from earmark.files.listing import Entry
 
 Others = Sequence[Sequence[Any]]
 
 
 def inventory(readers: Sequence[Path], others: Others) -> list[dict[str, Any]]:
-    """Rows from the steps that decoded files, and for the `others` that none had to."""
+    """Rows from the steps that decoded files, with the `others` from `listed_facts`."""
     rows = [row for path in readers for row in load(path, "files")["files"]]
-    return complete(rows + [skipped(Entry(*fields)) for fields in others])
+    entries = [Entry(*fields) for fields in others]
+    return complete(rows + [skipped(entry) for entry in entries if entry.reason], entries)
 
 
 def check_usable(readers: Sequence[Path], others: Others) -> None:

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-import io
-import mmap
-import os
-from collections.abc import Generator, Iterator
+import re
+from collections.abc import Iterator
 from itertools import count
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
 import numpy as np
 
-from earmark.files.audio.samples import Audio, Unusable, check_limits
+from earmark.files.audio.lengths import (
+    ends_early,
+    first_ogg_position,
+    is_part_of_an_mp3_frame,
+    tag_length,
+)
+from earmark.files.audio.samples import BLOCK_VALUES, DAMAGED, Audio, Unusable, check_limits
+from earmark.files.audio.window import File, read_at, size_of
 
 # Containers that hold their own audio. Playlists, concat lists and manifests are not among them.
 FORMATS = (
@@ -21,23 +26,27 @@ FORMATS = (
 )
 # These carry no length, so FFmpeg's figure is a guess from the bit rate.
 GUESSED_LENGTH = ("aac", "ac3", "amr", "loas", "mp3", "mpeg", "mpegts")
+SLACK_SECONDS = 0.25  # an encoder's delay and padding
 AMR_PACKET_SECONDS = 0.02
-BLOCK_VALUES = 2**20
-DAMAGED = "damaged: parts could not be decoded or are cut off; the rest is used"
-Block = tuple[np.ndarray, int]  # float (samples, channels), and their rate
+AMR_SILENCE_BYTES = 6
+HEADER_BYTES = 4096
+SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
+# The last word of a tag's name, as in com.apple.quicktime.make and com.android.manufacturer.
+TAGS = {
+    "encoder": ("encoder", "software", "encoded_by"),
+    "make": ("make", "manufacturer"),
+    "model": ("model",),
+}
+Block = tuple[np.ndarray, int]  # float32 (samples, channels), and their rate
 
 
-def _open(file: BinaryIO, **options: str) -> Any:
-    file.seek(0)
-    options |= {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
-    return av.open(file, "r", options=options)
-
-
-def decode_container(file: BinaryIO, ignore_length: bool = False) -> Audio:
+def decode_container(file: File) -> Audio:
     """The first audio track that gives any samples."""
+    options = {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
     for track in count():
+        file.seek(0)
         try:
-            container = _open(file, ignore_length=str(int(ignore_length)))
+            container = av.open(file, "r", options=options)
         except (av.FFmpegError, OSError):
             raise Unusable("not audio, or damaged beyond reading") from None
         with container:
@@ -53,93 +62,127 @@ def decode_container(file: BinaryIO, ignore_length: bool = False) -> Audio:
     raise Unusable("no samples could be decoded: an unknown codec, or a damaged file")
 
 
-def _decode_track(container: Any, stream: Any, file: BinaryIO) -> Audio | None:
-    codec = stream.codec_context
+def _decode_track(container: Any, stream: Any, file: File) -> Audio | None:
+    codec, kind = stream.codec_context, container.format.name.partition(",")[0]
     if codec is None or not codec.sample_rate:
         return None
-    stated = _stated_seconds(container, stream, file)
+    position = file.tell()
+    header = read_at(file, tag_length(read_at(file, 0, 10)), HEADER_BYTES)
+    is_cut = ends_early(file, kind)
+    stated = _stated_seconds(container, stream, kind, header) - _start(stream, kind, file)
+    size = size_of(file)
+    file.seek(position)  # where FFmpeg left it
+
     check_limits(codec.sample_rate, codec.channels, stated)
     audio = Audio(codec.codec.canonical_name, codec.sample_rate, codec.channels)
-    pending: list[np.ndarray] = []
-    shape, values = (0, 0), 0
-    for block, rate in _chained_blocks(container, stream, audio, file):
-        if pending and (shape != (rate, block.shape[1]) or values > BLOCK_VALUES):
-            audio.append(np.concatenate(pending), shape[0])
-            pending, values = [], 0
-        shape, values = (rate, block.shape[1]), values + block.size
-        pending.append(block)
-    if not pending:
+    audio.metadata = _metadata(container, stream, kind, header)
+    for block, rate in _blocks(_frames(container, stream, audio, size)):
+        audio.append(block, rate)
+    if not audio.seconds:
         return None
-    audio.append(np.concatenate(pending), shape[0])
-    if audio.seconds < stated - 0.25 or (container.format.name == "ogg" and _ogg_is_cut(file)):
+    if is_cut or audio.seconds < stated - SLACK_SECONDS:
         audio.note(DAMAGED)
     return audio.finish()
 
 
-def _stated_seconds(container: Any, stream: Any, file: BinaryIO) -> float:
+def _stated_seconds(container: Any, stream: Any, kind: str, header: bytes) -> float:
     """The length that the header states, or 0."""
-    if container.format.name in GUESSED_LENGTH:
-        head = os.pread(file.fileno(), 4096, 0)
-        if container.format.name != "mp3" or not (b"Xing" in head or b"Info\0" in head):
-            return 0.0
+    if kind in GUESSED_LENGTH and not (kind == "mp3" and re.search(rb"Xing|Info\0|VBRI", header)):
+        return 0.0
     if stream.duration:
         return float(stream.duration * stream.time_base)
-    alone = len(container.streams) == 1
-    return (container.duration or 0) / av.time_base if alone else 0.0
+    is_alone = len(container.streams) == 1
+    return (container.duration or 0) / av.time_base if is_alone else 0.0
 
 
-def _ogg_is_cut(file: BinaryIO) -> bool:
-    """Whether the last page is incomplete."""
-    size = os.fstat(file.fileno()).st_size
-    tail = os.pread(file.fileno(), 2**16, max(size - 2**16, 0))
-    page = tail[max(tail.rfind(b"OggS"), 0) :]
-    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+def _start(stream: Any, kind: str, file: File) -> float:
+    """Ogg and Matroska state when the sound ends, which is its length only if it starts at 0."""
+    if kind == "ogg" and stream.codec_context.codec.canonical_name != "opus":
+        return float(first_ogg_position(file) * stream.time_base)  # FFmpeg takes it for 0
+    return float((stream.start_time or 0) * stream.time_base) if kind in ("ogg", "matroska") else 0
 
 
-def _chained_blocks(container: Any, stream: Any, audio: Audio, file: BinaryIO) -> Iterator[Block]:
-    """FFmpeg stops where a chained Ogg file changes its rate, so open the rest afresh."""
-    stopped = yield from _blocks(container, stream, audio)
-    while stopped is not None and container.format.name == "ogg":
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            start = data.find(b"OggS\0\2", stopped + 1)
-            rest = io.BytesIO(data[start:] if start > 0 else b"")
-        try:
-            with _open(rest) as link:
-                stopped = yield from _blocks(link, link.streams.audio[0], audio)
-        except (av.FFmpegError, IndexError):
-            break
-        stopped = None if stopped is None else start + stopped
-    if stopped is not None:
+def _metadata(container: Any, stream: Any, kind: str, header: bytes) -> dict[str, str]:
+    tags = {
+        name.lower().rpartition(".")[2]: value
+        for name, value in (*stream.metadata.items(), *container.metadata.items())
+    }
+    found = {column: next(filter(None, map(tags.get, names)), "") for column, names in TAGS.items()}
+    # FFmpeg passes over an Ogg file's vendor string, which is where messaging apps sign.
+    if kind == "ogg" and (vendor := re.search(rb"(?:OpusTags|\x03vorbis)(.)\0\0\0", header, re.S)):
+        signed = header[vendor.end() :][: vendor[1][0]].decode(errors="replace")
+        found["encoder"] = found["encoder"] or signed
+    if kind == "matroska" and b"\x42\x82\x84webm" in header:
+        kind = "webm"
+    if kind == "mov":
+        brand = tags.get("major_brand", "qt")[:2]
+        kind = {"qt": "mov", "3g": "3gp", "M4": "m4a"}.get(brand, "mp4")
+    return found | {"container": kind}
+
+
+def _frames(container: Any, stream: Any, audio: Audio, size: int) -> Iterator[Any]:
+    """One bad packet loses only itself."""
+    codec, last = stream.codec_context, None
+    is_amr, is_pcm = audio.codec.startswith("amr"), audio.codec.startswith("pcm")
+    try:
+        for packet in container.demux(stream):
+            if packet.size:
+                last = packet
+            if packet.is_corrupt and not is_pcm:
+                audio.note(DAMAGED)
+            try:
+                yield from codec.decode(packet)
+            except av.FFmpegError:
+                if is_amr:  # FFmpeg has no decoder for its silence packets
+                    yield _silence(AMR_PACKET_SECONDS, audio.sample_rate)
+                if not (is_amr and packet.size <= AMR_SILENCE_BYTES):
+                    audio.note(DAMAGED)
+    except (av.FFmpegError, IndexError):
+        audio.note(DAMAGED)
+    if last is None:
+        return
+    if (audio.codec == "mp3" and is_part_of_an_mp3_frame(bytes(last), audio.sample_rate)) or (
+        container.format.name == "amr" and last.pos + last.size < size
+    ):
         audio.note(DAMAGED)
 
 
-def _blocks(container: Any, stream: Any, audio: Audio) -> Generator[Block, None, int | None]:
-    """One bad packet loses only itself. Returns the byte reached, if that was not the end."""
-    position = 0
-    try:
-        for packet in container.demux(stream):
-            position = packet.pos or position
-            try:
-                frames = packet.decode()
-            except av.FFmpegError:
-                if audio.codec.startswith("amr"):  # FFmpeg has no decoder for its silence packets
-                    length = int(AMR_PACKET_SECONDS * audio.sample_rate)
-                    yield np.zeros((length, 1), np.float32), audio.sample_rate
-                if not (audio.codec.startswith("amr") and packet.size <= 6):
-                    audio.note(DAMAGED)
-                continue
-            if packet.is_corrupt and not audio.codec.startswith("pcm"):
-                audio.note(DAMAGED)
-            yield from ((_as_float(frame), frame.sample_rate) for frame in frames if frame.samples)
-    except (av.FFmpegError, IndexError):
-        return position
-    return None
+def _silence(seconds: float, rate: int) -> Any:
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, int(seconds * rate)), "f4"), "fltp", "mono")
+    frame.sample_rate = rate
+    return frame
 
 
-def _as_float(frame: Any) -> np.ndarray:
-    values = frame.to_ndarray()
-    values = values.T if frame.format.is_planar else values.reshape(frame.samples, -1)
-    if values.dtype.kind == "f":
+def _blocks(frames: Iterator[Any]) -> Iterator[Block]:
+    """Frames gathered into long blocks: a 20 ms frame costs more to convert than to decode."""
+    run: list[Any] = []
+    form, values = (0, 0, ""), 0
+    for frame in frames:
+        if not (samples := frame.samples):
+            continue
+        now = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
+        if run and (now != form or values > BLOCK_VALUES):
+            yield _as_float(run, *form[1:]), form[0]
+            run, values = [], 0
+        form, values = now, values + samples * now[1]
+        run.append(frame)
+    if run:
+        yield _as_float(run, *form[1:]), form[0]
+
+
+def _as_float(frames: list[Any], channels: int, sample_format: str) -> np.ndarray:
+    kind = np.dtype(SAMPLE_TYPES[sample_format.removesuffix("p")])
+    planes = channels if sample_format.endswith("p") else 1
+    sample_bytes = kind.itemsize * channels // planes
+    pieces = [
+        memoryview(plane)[: frame.samples * sample_bytes]
+        for frame in frames
+        for plane in frame.planes
+    ]
+    data = b"".join([piece for plane in range(planes) for piece in pieces[plane::planes]])
+    values = np.frombuffer(data, kind)
+    values = values.reshape(channels, -1).T if planes > 1 else values.reshape(-1, channels)
+    if kind.kind == "f":
         return values.astype(np.float32, copy=False)
-    full_scale = 2.0 ** (8 * values.dtype.itemsize - 1)
-    return (values / full_scale - (values.dtype.kind == "u")).astype(np.float32)
+    full_scale = 2.0 ** (8 * kind.itemsize - 1)
+    return (values / full_scale - (kind.kind == "u")).astype(np.float32)

@@ -13,10 +13,14 @@ from earmark.files.audio.decode import decode
 from earmark.files.audio.samples import Audio, Span, Unusable
 from earmark.files.audio.segments import cut_at_pauses
 from earmark.files.bundle import Bundle
+from earmark.files.entry import Entry
 from earmark.files.inventory import make_key, skipped
-from earmark.files.listing import Entry, check_unchanged
+from earmark.files.listing import check_unchanged
+from earmark.files.text import one_line
 from earmark.limits import MIN_SECONDS
 from earmark.methods.samples import RATE, Samples
+
+LONGEST_TAG = 200
 
 
 @dataclass
@@ -55,6 +59,7 @@ class Reader:
             check_unchanged(Path(self.root), entry)
         row |= {"seconds": round(audio.seconds, 3), "sample_rate": audio.sample_rate}
         row |= {"channels": audio.channels, "codec": audio.codec}
+        row |= {name: one_line(value)[:LONGEST_TAG] for name, value in audio.metadata.items()}
         problem = _problem(audio)
         row["status"] = "skipped" if problem else "used"
         row["reason"] = "; ".join(filter(None, [problem, *audio.notes]))

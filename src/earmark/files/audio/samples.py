@@ -12,8 +12,10 @@ from earmark import limits
 from earmark.methods.samples import RATE, Samples
 
 IN_MEMORY_BYTES = 2**26
+BLOCK_VALUES = 2**20
 DEAD = 1e-3  # a channel with less than this share of the strongest one's power
 LOUDEST = 1e6  # float files may pass 1; beyond this a value is corrupt
+DAMAGED = "damaged: parts could not be decoded or are cut off; the rest is used"
 
 
 class Unusable(Exception):
@@ -67,6 +69,7 @@ class Audio:
         self.codec, self.sample_rate, self.channels = codec, sample_rate, channels
         self.seconds = 0.0
         self.notes: list[str] = []
+        self.metadata: dict[str, str] = {}  # container, encoder, make and model, as the file says
         self.silent = True
         self._store = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
         self._length = 0
@@ -94,6 +97,17 @@ class Audio:
             self._rate = rate
             self._resampler = None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
         self._write(mono, last=False)
+
+    def extend(self, other: Audio) -> Audio:
+        """Add another finished recording to this finished one."""
+        self.seconds += other.seconds
+        check_limits(RATE, 1, self.seconds)
+        self.silent &= other.silent
+        for start in range(0, len(other), BLOCK_VALUES):
+            self._write(other[start : start + BLOCK_VALUES], last=False)
+        for note in other.notes:
+            self.note(note)
+        return self
 
     def finish(self) -> Audio:
         self._write(np.zeros(0, np.float32), last=True)

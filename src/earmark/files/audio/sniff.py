@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 
 HEAD = 512
+ZIP = "not audio: a zip archive"
 
 _NOT_AUDIO = {
-    rb"\x02?#!SILK": "SILK audio, which Earmark cannot decode: convert it to WAV first",
     rb"\x00\x05\x16\x07|\x00\x00\x00\x01Bud1": "not audio: macOS metadata",
     rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|....ftyp(hei[cx]|mif1|avif)|II\*\0|MM\0\*": (
         "not audio: a picture"
     ),
     rb"%PDF|\xd0\xcf\x11\xe0|bplist": "not audio: a document",
-    rb"PK\x03\x04|\x1f\x8b\x08|7z\xbc\xaf|Rar!": "not audio: an archive",
+    rb"PK\x03\x04|PK\x05\x06": ZIP,
+    rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!": "not audio: an archive other than zip; unpack it first",
     rb"SQLite format": "not audio: a database",
-    rb"(\xff\xfe.\0|\xfe\xff\0)|(?!#!AMR|NIST_1A|\xff)[^\x00-\x08\x0e-\x1a]+\Z": "not audio: text",
+    rb"\xff\xfe.\0|\xfe\xff\0": "not audio: text",
+    rb"(?!#!AMR|#!SILK|NIST_1A|\xff)[^\x00-\x08\x0e-\x1a]+\Z": "not audio: text",
 }
 
 
@@ -28,6 +30,10 @@ def not_audio(head: bytes) -> str:
 
 def is_text(head: bytes) -> bool:
     return not_audio(head).endswith("text")
+
+
+def is_silk(head: bytes) -> bool:
+    return head.removeprefix(b"\2").startswith(b"#!SILK")
 
 
 def is_lossless(head: bytes) -> bool:

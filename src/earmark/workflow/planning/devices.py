@@ -64,7 +64,7 @@ def required_labels(sources: Sources, task: str) -> Labels:
 
 def plan_devices(sources: Sources) -> None:
     config = sources.config
-    features, labels = Features(sources, config), sources.labels()
+    features, labels = Features(sources, config), sources.labels(needs=None)
     inputs = {"spectra": features.spectra, "channel": channel_clusters(features, config.devices)}
     if config.method != CHANNEL:
         inputs["paper"] = paper_clusters(features, config.method, config.devices)

@@ -11,6 +11,7 @@ from typing import Any
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
 from earmark.files.atomic import write_text
+from earmark.files.inventory import listed_facts
 from earmark.files.labels import FOLDERS, Labels, read_labels
 from earmark.files.listing import Entry, check_unchanged, folder_of, list_files
 from earmark.workflow.folder import is_ours
@@ -109,7 +110,7 @@ class Sources:
 
     def account(self, readers: list[Step]) -> dict[str, Any]:
         """Plan `recordings.csv`. Returns the settings that a report needs to list the files too."""
-        others = [entry[:3] for entry in self.entries if entry.reason]
+        others = listed_facts(self.entries)
         if not self.plan.result("list_recordings"):
             self.plan.add(
                 "inventory:list_recordings",
