@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -132,3 +134,82 @@ def test_the_archives_files(name, count, channels, labels):
         channels,
         labels,
     )
+
+
+def flat(found):
+    return [one[:, 0].tolist() for one in found.series]
+
+
+ARFF = """% A comment
+@RELATION r
+@attribute 'the name' string
+@attribute t1 numeric
+@attribute t2 REAL
+@attribute kind{1,9}
+@DATA
+'a, b',0.5,1.5,1
+c, 2.5, ?, 9
+"""
+AB = [[0.5, 1.5, 0.25], [2.5, -1, 3.5]]
+ROWS = "0.5,1.5,0.25", "2.5,-1,3.5"
+
+
+@pytest.mark.parametrize(
+    ("text", "ids", "series", "labels", "note"),
+    [
+        ("id,0,10,20\na,{}\nb,{}", "ab", AB, "", "header"),
+        ("label,1990,1995,2005\na,{}\nb,{}", "12", AB, "ab", "header"),
+        (",0.0,0.1,0.2\na,{}\nb,{}", "ab", AB, "", "header"),
+        ("0,1,2\n{}\n{}", "12", AB, "", "header"),
+        ("t1,t2,t3\na,{}\nb,{}", "ab", AB, "", None),
+        ("#,t1,t2,t3\n7,{}\n9,{}", "79", AB, "", None),
+        ("speaker_id,label,t1,t2,t3\n7,a,{}\n9,a,{}", "79", AB, "aa", None),
+        ("subject,label,p,q,r\n7,a,{}\n9,a,{}", "79", AB, "aa", "'subject' is taken for ids"),
+        ("label,weight,t1,t2,t3\na,7.5,{}\nb,6.5,{}", "12", AB, "ab", "'weight' is left out"),
+        ("t1,t2,t3,target\n{},0.7\n{},0.1", "12", AB, "", "'target' is left out"),
+        ("x,y,z\n{}\n{}", "12", AB, "", None),
+        ("f1,f2,pitch\n{}\n{}", "12", AB, "", None),
+        ("Case 17\n# checked\nid,t1,t2,t3\na,{}\nb,{}", "ab", AB, "", "line 1 left out as a title"),
+        ("a,{}\nb,{}\nMean,1.5,0.25,1.88", "ab", AB, "", "line 3 left out as a total"),
+        ("t1\tt2\tt3\n12\t15\t19\n14\t13\t18", "12", [[12, 15, 19], [14, 13, 18]], "", None),
+        ("1\t0.5\tNaN\tNaN\n1\t2.5\t1.5\tNaN\n2\t1.5\t1\t0", "123", None, "112", "labels"),
+        ("0,1,0\n1,1,1\n1,0,0\n1,1,1", "1234", [[0, 1, 0], [1] * 3, [1, 0, 0], [1] * 3], "", None),
+        ("@targetLabel true\n@data\n{}:0.7\n{}:0.1", "12", AB, "", "regression"),
+        ("@classLabel true\n@data\n{}:\x1b\n{}:b", "12", AB, [r"\x1b", "b"], None),
+        (ARFF, ["a, b", "c"], [[0.5, 1.5], [2.5]], "19", None),
+    ],
+)
+def test_each_row_and_column_is_data_or_accounted_for(read, text, ids, series, labels, note):
+    found = read(text.format(*ROWS) if "{}" in text else text, "a.tsv" if "\t" in text else "a.csv")
+    assert found.ids == list(ids) and found.labels == (list(labels) or [""] * len(ids))
+    assert flat(found) == (series or [[0.5], [2.5, 1.5], [1.5, 1, 0]])
+    assert note in found.notes[0] if note else not found.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,1.5\nb,1,2,3,4,0.5\nc,1,3,2,4,0.5", "line 1: 2 cells"),
+        ("id,t1,t2,t3\na,1.5\nb,{}\nc,{}", "line 2: 2 cells"),
+        ("a,?,?,1.5\nb,{}\nc,{}", "line 1: '?' is not a number"),
+        ("0,0.1,0.2,0.3\n1,{}\n0.5,{}", "line 1: these evenly rising"),
+        ("a,{}\nb,{}\nmean,7.5,8.5,9.5", "line 3: the row 'mean'"),
+        ("12\t15\t19\n14\t13\t18", "column 1 may be labels or data"),
+        (ARFF + "d,1,1\n", "line 10: 3 values for 4"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_refused(read, text, message):
+    with pytest.raises(EarmarkError, match=re.escape(message)):
+        read(text.format(*ROWS) if "{}" in text else text, "a.tsv" if "\t" in text else "a.csv")
+
+
+def test_arff_with_channels(read):
+    head = "@relation r\n@attribute in relational\n@attribute a numeric\n@attribute b numeric\n"
+    found = read(head + "@end in\n@attribute c {x,y}\n@data\n'1,2\\n3,4',x\n\"5,?\\n6,?\",y\n")
+    assert [one.tolist() for one in found.series] == [[[1, 3], [2, 4]], [[5, 6]]]
+    assert found.labels == ["x", "y"]
+
+
+def test_thousands_of_columns(read):
+    table = np.random.default_rng(0).normal(size=(3, 8000))
+    np.testing.assert_array_equal(flat(read(lines(table, ","))), table)

@@ -10,6 +10,7 @@ import numpy as np
 from earmark.errors import EarmarkError
 
 LARGEST = 1e30
+MISSING = ("nan", "?")
 _NUMBER = re.compile(
     r"\s*[+\N{MINUS SIGN}-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?\s*", re.I
 )
@@ -18,6 +19,23 @@ _PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", ",": "."})
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    """A number, or the mark for a missing one."""
+    return is_number(cell) or cell.strip().casefold() in MISSING
+
+
+def as_number(cell: str) -> float:
+    return float(cell.translate(_PLAIN))
+
+
+def parse_padded(cells: Sequence[str], where: str) -> np.ndarray:
+    """A series without the missing values that fill it up to the length of the longest."""
+    length = len(cells)
+    while length > 1 and cells[length - 1].strip().casefold() in MISSING:
+        length -= 1
+    return parse_numbers(cells[:length], where)
 
 
 def parse_numbers(cells: Sequence[str], where: str) -> np.ndarray:
@@ -38,7 +56,7 @@ def parse_numbers(cells: Sequence[str], where: str) -> np.ndarray:
             f"{where}: the comma in {grouped!r} may mark thousands or decimals. "
             "Save the numbers with a decimal point and no thousands separator."
         )
-    values = np.array([float(cell.translate(_PLAIN)) for cell in cells])
+    values = np.array([as_number(cell) for cell in cells])
     if np.abs(values).max(initial=0) > LARGEST:
         raise EarmarkError(f"{where}: a value is beyond the limit of {LARGEST:g}.")
     return values

@@ -6,11 +6,13 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from earmark.errors import EarmarkError
 from earmark.files.text import printable, read_text
+from earmark.limits import MAX_TABLE_BYTES
 
 SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"'*[\s=+\-@]")  # leading space is guarded too, as readers drop it
@@ -38,6 +40,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 def records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold anything, each with its line number."""
+    csv.field_size_limit(MAX_TABLE_BYTES)  # under the wrong separator, a wide row is one cell
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -77,7 +80,7 @@ def _body(
     renamed: Mapping[str, str],
     rows: Iterable[tuple[int, list[str]]],
 ) -> Iterator[Row]:
-    if twice := [name for name in header if name and header.count(name) > 1]:
+    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise EarmarkError(f"{path}, line {header_line}: two columns are named {twice[0]!r}.")
     for line, cells in rows:
         if [_name(cell) for cell in cells] == header:

@@ -43,7 +43,11 @@ def without_marks(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    r"""A label or name that is safe to print: single spaces, and an escape code as `\x1b`."""
-    words = " ".join(without_marks(text).split())
-    valid = words.encode("utf-8", "backslashreplace").decode()
+    """A label or name that is safe to print, with single spaces."""
+    return escaped(" ".join(without_marks(text).split()))
+
+
+def escaped(text: str) -> str:
+    r"""Text that cannot steer a terminal: an escape code becomes `\x1b`."""
+    valid = without_marks(text).encode("utf-8", "backslashreplace").decode()
     return _CONTROLS.sub(lambda control: f"\\x{ord(control[0]):02x}", valid)

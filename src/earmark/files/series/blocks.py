@@ -26,12 +26,14 @@ def _is_smooth(blocks: list[np.ndarray]) -> bool:
 
 def split_blocks(grid: Grid, layout: str) -> list[np.ndarray]:
     """The file's series, or none if it is a table that merely has empty rows."""
-    is_numeric = all(map(is_number, grid.rows[0])) and all(map(is_number, grid.rows[-1]))
+    edges = [*grid.rows[0], *grid.rows[-1], *(cell for row in grid.rows for cell in row[-2:])]
+    is_numeric = all(map(is_number, edges))
     if layout == "table" or (layout == "auto" and not is_numeric):
         return []
     values = np.array([parse_numbers(row, grid.where(n)) for n, row in enumerate(grid.rows)])
     markers = (values == 1).all(axis=1)
-    if markers.sum() >= 2 and values.shape[1] > 1 and not markers[0]:
+    may_be_series = layout == "auto" and not (values % 1).any()  # of zeros and ones, say
+    if markers.sum() >= 2 and values.shape[1] > 1 and not markers[0] and not may_be_series:
         pieces = np.split(values, np.flatnonzero(markers) + 1)
         kept = (piece[(piece != 1).any(axis=1)] for piece in pieces)
         return [piece for piece in kept if len(piece)]

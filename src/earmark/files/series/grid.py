@@ -7,25 +7,29 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from earmark.errors import EarmarkError
-from earmark.files.numbers import is_number
+from earmark.files.numbers import as_number, is_number, is_value
+from earmark.files.series.top import Rows, is_words, split_top
 from earmark.files.tables import records
 
 WHITESPACE = " "
 PROBE_LINES = 50
 TOTALS = ("total", "totals", "sum", "mean", "average")  # a spreadsheet's last row
-Rows = list[tuple[int, list[str]]]
 
 
 @dataclass
 class Grid:
-    """All rows are equally long. `header` is empty where the file has none."""
+    """All rows are equally long. `header` is empty where the file has none. `notes` say which
+    rows were left out."""
 
     path: Path
     separator: str
     header: list[str]
     lines: list[int]
     rows: list[list[str]]
+    notes: list[str]
 
     def where(self, row: int) -> str:
         return f"{self.path}, line {self.lines[row]}"
@@ -41,17 +45,12 @@ def _words(line: str) -> list[str]:
 
 def _split(text: str, separator: str, path: Path) -> Rows:
     if separator == WHITESPACE:
-        rows = [(n, _words(line)) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
-    else:
-        rows = [
-            (n, [cell.strip() for cell in cells]) for n, cells in records(text, separator, path)
-        ]
-    return [
-        (n, cells)
-        for n, cells in rows
-        if cells
-        and not ((cells[0].startswith("#") and len(cells[0]) == 1) or cells[0].startswith("# "))
-    ]
+        return [(n, _words(line)) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+    return [(n, [cell.strip() for cell in cells]) for n, cells in records(text, separator, path)]
+
+
+def _is_comment(cells: list[str], separator: str) -> bool:
+    return cells[0].startswith("# ") or (cells[0] == "#" and separator == WHITESPACE)
 
 
 def _separator(text: str, path: Path) -> str:
@@ -62,53 +61,64 @@ def _separator(text: str, path: Path) -> str:
     def share(separator: str) -> float:
         rows = [cells for _, cells in _split(probe, separator, path) if len(cells) > 1]
         cells = [cell for row in rows[len(rows) // 2 :] for cell in row if cell]
-        found = sum(is_number(cell) and cell[-1] != "," for cell in cells)
+        found = sum(is_value(cell) and cell[-1] != "," for cell in cells)
         return found / len(cells) if 2 * len(rows) > probe.count("\n") and cells else 0
 
     shares = {separator: share(separator) for separator in ("\t", ";", "|", WHITESPACE, ",")}
     return next(s for s, value in shares.items() if value >= 0.75 * max(shares.values()))
 
 
-def _is_header(cells: list[str], is_first: bool) -> bool:
-    """Mostly words, or column numbers that count up from 0 or 1."""
-    filled = [cell for cell in cells if cell]
-    numbers = [cell for cell in filled if is_number(cell)]
-    counts_up = any(numbers == [str(i + start) for i in range(len(numbers))] for start in (0, 1))
-    return 2 * len(numbers) < len(filled) or (is_first and counts_up and len(numbers) > 2)
+def _ends_in_a_total(rows: Rows, path: Path) -> bool:
+    """Whether the last row is named as a total, and is the sum or mean of the rows above."""
+    (line, last), above = rows[-1], [cells for _, cells in rows[:-1]]
+    name = next(filter(None, last))
+    is_label = any(cells[0].casefold().rstrip(":") in TOTALS for cells in above)
+    if name.casefold().rstrip(":") not in TOTALS or is_label or not above:
+        return False
+    for column, cell in enumerate(last):
+        values = [as_number(row[column]) for row in above if is_number("".join(row[column:][:1]))]
+        if is_number(cell) and values:
+            rounding = 10.0 ** -len(cell.replace(",", ".").partition(".")[2]) * len(values)
+            if not np.isclose([sum(values), np.mean(values)], as_number(cell), atol=rounding).any():
+                raise EarmarkError(
+                    f"{path}, line {line}: the row {name!r} is not the sum or mean of those above "
+                    "it. Delete it or, if it is a series, rename it."
+                )
+    return True
+
+
+def _left_out(rows: Rows, what: str) -> list[str]:
+    lines = ", ".join(str(line) for line, _ in rows[:5]) + ", ..." * (len(rows) > 5)
+    return [f"line{'s' * (len(rows) > 1)} {lines} left out as {what}"] if rows else []
 
 
 def read_grid(text: str, path: Path) -> Grid:
     separator = _separator(text, path)
-    rows = _split(text, separator, path)
+    rows = [(line, cells) for line, cells in _split(text, separator, path) if any(cells)]
     for _, cells in rows:
-        while cells and not cells[-1]:
+        while not cells[-1]:
             cells.pop()
-    widths = Counter(len(cells) for _, cells in rows if not _is_header(cells, False))
+    comments = [row for row in rows if _is_comment(row[1], separator)]
+    rows = [row for row in rows if not _is_comment(row[1], separator)]
+    widths = Counter(len(cells) for _, cells in rows if not is_words(cells))
     if not widths:
         raise EarmarkError(f"{path} holds no rows of numbers.")
-    width = widths.most_common(1)[0][0]
-    has_fractions = any(not cell.lstrip("-").isdigit() and is_number(cell) for cell in rows[-1][1])
+    width = max(widths, key=lambda width: (widths[width], width))
 
-    header: list[str] = []
-    while True:
-        cells = rows[0][1]
-        is_title = len(cells) < width / 2 and not all(map(is_number, cells))
-        is_named = not all(map(is_number, cells))
-        if not is_title and not _is_header(cells, not header and (has_fractions or is_named)):
-            break
-        header = cells if len(cells) == width else header
-        rows.pop(0)
-        if not rows:
-            raise EarmarkError(f"{path} holds no rows of numbers.")
-
+    title, header, rows = split_top(rows, width, path)
+    notes = _left_out(title, "a title") + _left_out(comments, "comments")
+    if header and not is_words(header):
+        notes.append("the first row of numbers is taken for a header")
     rows = [(line, cells) for line, cells in rows if cells != header]
-    if sum(cells[0].casefold().rstrip(":") in TOTALS for _, cells in rows) == 1 < len(rows):
-        rows = rows[:-1] if rows[-1][1][0].casefold().rstrip(":") in TOTALS else rows
+    if not rows:
+        raise EarmarkError(f"{path} holds no rows of numbers under its header.")
+    if _ends_in_a_total(rows, path):
+        notes += _left_out([rows.pop()], "a total")
     for line, cells in rows:
         if len(cells) != width:
             raise EarmarkError(
                 f"{path}, line {line}: {len(cells)} cells, where the other rows have {width}. "
-                "For series of unequal length, use the .ts or the block layout."
+                "For series of unequal length, fill the rows up with NaN, or use the .ts layout."
             )
     used = [i for i in range(width) if any(cells[i] for _, cells in rows)]
     return Grid(
@@ -117,4 +127,5 @@ def read_grid(text: str, path: Path) -> Grid:
         [header[i].casefold() for i in used] if header else [],
         [line for line, _ in rows],
         [[cells[i] for i in used] for _, cells in rows],
+        notes,
     )

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from earmark.errors import EarmarkError
-from earmark.files.numbers import parse_numbers
+from earmark.files.numbers import parse_padded
+from earmark.files.series.found import SeriesSet
 
 
-def read_ts(text: str, path: Path) -> tuple[list[np.ndarray], list[str]]:
+def read_ts(text: str, path: Path) -> SeriesSet:
     """A line holds a series: channels between colons, values between commas, then any label."""
     header: dict[str, str] = {}
     series: list[np.ndarray] = []
-    labels = []
+    labels, lengths = [], []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         where = f"{path}, line {number}"
         if not line or line[0] in "#%":
@@ -28,20 +29,24 @@ def read_ts(text: str, path: Path) -> tuple[list[np.ndarray], list[str]]:
             continue
         parts = line.split(":")
         if "true" in (header.get("@classlabel"), header.get("@targetlabel")):
-            labels.append(parts.pop().strip())
-            if not parts or "," in labels[-1]:
+            label = parts.pop().strip()
+            if not parts or "," in label:
                 raise EarmarkError(f"{where}: the label is missing.")
-        channels = [parse_numbers(part.split(","), where) for part in parts]
+            if header.get("@classlabel") == "true":
+                labels.append(label)
+        channels = [parse_padded(part.split(","), where) for part in parts]
         if len(set(map(len, channels))) > 1:
             raise EarmarkError(f"{where}: the channels are of different lengths.")
         if series and len(channels) != series[0].shape[1]:
             raise EarmarkError(f"{where}: {len(channels)} channel(s), not {series[0].shape[1]}.")
-        if series and header.get("@equallength") == "true" and len(channels[0]) != len(series[0]):
-            raise EarmarkError(f"{where}: {len(channels[0])} values, not {len(series[0])}.")
+        lengths.append(parts[0].count(",") + 1)  # with any padding
+        if header.get("@equallength") == "true" and lengths[-1] != lengths[0]:
+            raise EarmarkError(f"{where}: {lengths[-1]} values, not {lengths[0]}.")
         series.append(np.stack(channels, axis=1))
     if not series:
         raise EarmarkError(f"{path} holds no series.")
-    return series, labels
+    is_regression = header.get("@targetlabel") == "true" and not labels
+    return SeriesSet([], series, labels, ["the regression targets are left out"] * is_regression)
 
 
 def write_ts(path: Path, series: Sequence[np.ndarray], labels: Sequence[str] = ()) -> None:
