@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from earmark.arguments import Recordings, Seed, check_count, rows_of, samples_of, seed_of
 from earmark.config.model import Channel
 from earmark.errors import EarmarkError, too_few
 from earmark.methods.channel.method import Corpus
@@ -24,15 +25,15 @@ from earmark.methods.voices.space import Space
 _CHANNEL = Channel.model_validate({})
 
 
-def _measures(recordings: Sequence[np.ndarray]) -> Measures:
-    checked = as_series(recordings)
+def _measures(recordings: Recordings) -> Measures:
+    checked = as_series(map(samples_of, rows_of(recordings)))
     if not checked or checked[0].shape[1] > 1:
         raise EarmarkError("Expected one or more recordings, each a vector of samples at 16 kHz.")
     return stack([measure(samples[:, 0].astype(np.float32)) for samples in checked])
 
 
 class ChannelClusterer(ClusterMixin, BaseEstimator):
-    """The `channel` method, on mono recordings at 16 kHz with samples from -1 to 1.
+    """The `channel` method, on audio files, or mono samples at 16 kHz from -1 to 1.
 
     After `fit`: `labels_` (from 0; -1 is unassigned), `confidence_` and `n_clusters_`.
     """
@@ -41,7 +42,7 @@ class ChannelClusterer(ClusterMixin, BaseEstimator):
         self,
         n_clusters: int | None = None,
         min_confidence: float = _CHANNEL.min_confidence,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.n_clusters, self.min_confidence, self.random_state = (
             n_clusters,
@@ -49,17 +50,18 @@ class ChannelClusterer(ClusterMixin, BaseEstimator):
             random_state,
         )
 
-    def fit(self, X: Sequence[np.ndarray], y: Any = None) -> Self:
-        measures = _measures(X)
+    def fit(self, X: Recordings, y: Any = None) -> Self:
+        check_count("n_clusters", self.n_clusters)
+        measures, seed = _measures(X), seed_of(self.random_state)
         corpus = Corpus(measures)
-        groupings = corpus.search(_CHANNEL.anchors, self.random_state)
-        placed = corpus.place(groupings, self.n_clusters, self.min_confidence, self.random_state)
+        groupings = corpus.search(_CHANNEL.anchors, seed)
+        placed = corpus.place(groupings, self.n_clusters, self.min_confidence, seed)
         self.labels_, self.confidence_ = placed.clusters, placed.confidence
         self.n_clusters_ = int(self.labels_.max()) + 1
         self.phones_ = KnownPhones.learn(measures.take(corpus.rows), self.labels_[corpus.rows])
         return self
 
-    def predict(self, X: Sequence[np.ndarray]) -> np.ndarray:
+    def predict(self, X: Recordings) -> np.ndarray:
         """The cluster of each new recording, or -1 for none of them."""
         check_is_fitted(self)
         return self.phones_.assign(_measures(X))[0]
@@ -78,12 +80,14 @@ class HybridClusterer(ClusterMixin, BaseEstimator):
         kernel: str | Sequence[str] = "gaussian",
         widths: Sequence[int] | None = None,
         neighbours: int = 5,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.n_clusters, self.kernel, self.widths = n_clusters, kernel, widths
         self.neighbours, self.random_state = neighbours, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        check_count("n_clusters", self.n_clusters, optional=False)
+        check_count("neighbours", self.neighbours, optional=False)
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         widths = self.widths or [X.shape[1]]
         kinds = [self.kernel] * len(widths) if isinstance(self.kernel, str) else self.kernel
@@ -102,7 +106,7 @@ class HybridClusterer(ClusterMixin, BaseEstimator):
         self.embedding_ = join_embeddings(
             [Embedding([one], self.n_clusters).anchors for one in kernels]
         )
-        self.labels_ = kmeans(self.embedding_, self.n_clusters, 10, self.random_state)
+        self.labels_ = kmeans(self.embedding_, self.n_clusters, 10, seed_of(self.random_state))
         return self
 
 
@@ -125,7 +129,8 @@ class VoiceClusterer(ClusterMixin, BaseEstimator):
         self.band, self.z_normalise, self.per_step = band, z_normalise, per_step
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        given = as_series(X)
+        check_count("n_clusters", self.n_clusters)
+        given = as_series(rows_of(X))
         order = canonical_order(given, [fingerprint(one) for one in given])
         space = Space(
             self.distance, self.band, self.z_normalise, self.per_step, common_steps(given)
