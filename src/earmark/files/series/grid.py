@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, some
 from earmark.files.numbers import as_number, is_number, is_value
 from earmark.files.series.top import Rows, is_words, split_top
 from earmark.files.tables import records
@@ -121,6 +121,8 @@ def read_grid(text: str, path: Path) -> Grid:
                 "For series of unequal length, fill the rows up with NaN, or use the .ts layout."
             )
     used = [i for i in range(width) if any(cells[i] for _, cells in rows)]
+    if empty := [header[i] for i in sorted(set(range(len(header))) - set(used)) if header[i]]:
+        notes.append(f"left out for having no values: {some(empty)}")
     return Grid(
         path,
         separator,

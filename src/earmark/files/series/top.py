@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.errors import EarmarkError
 from earmark.files.numbers import as_number, is_number, is_value
-from earmark.files.series.names import names_ids, names_labels
+from earmark.files.series.names import names_ids, names_labels, step_of
 
 Rows = list[tuple[int, list[str]]]
 PROBE_ROWS = 20
@@ -28,9 +28,11 @@ def split_top(rows: Rows, width: int, path: Path) -> tuple[Rows, list[str], Rows
     above, body = rows[:first], rows[first:]
     wide = [n for n, (_, row) in enumerate(above) if is_words(row) and len(row) >= width - 1]
     named = [n for n in wide if len(above[n][1]) == width]
-    if named or (wide and width > 2 and not any(map(is_number, body[0][1][:1]))):
-        # Of several, the one of names and not of units. R leaves the ids' column unnamed.
-        at = max(named or wide, key=lambda n: (len(set(above[n][1])), n))
+    # A header may go on over empty columns, or leave the ids' column unnamed, as R's does.
+    named = named or [n for n in wide if all(map(step_of, above[n][1][-2:]))]
+    named = named or [n for n in wide if width > 2 and not is_number(body[0][1][0])]
+    if named:
+        at = max(named, key=lambda n: (len(set(above[n][1])), n))  # of names, and not of units
         header = [""] * (width - len(above[at][1])) + above[at][1]
         title, between = above[:at], above[at + 1 :]
     elif _is_row_of_times(body, path):
@@ -38,7 +40,7 @@ def split_top(rows: Rows, width: int, path: Path) -> tuple[Rows, list[str], Rows
     else:
         header, title, between = [], [], above
     short = [row for row in between if _may_be_a_series(row[1], body[0][1])]
-    return title + [row for row in between if row not in short], header[:width], short + body
+    return title + [row for row in between if row not in short], header, short + body
 
 
 def _may_be_a_series(cells: list[str], usual: list[str]) -> bool:
