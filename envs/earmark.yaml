@@ -12,7 +12,6 @@ dependencies:
   - pandas>=2.2
   - pillow>=10
   - pysoundfile>=0.13
-  - pywavelets>=1.6
   - scikit-learn>=1.6
   - scipy>=1.14
   - soxr-python>=0.5
@@ -21,4 +20,3 @@ dependencies:
   - pip:
       - av>=19
       - silk-python>=0.2.7
-      - python_speech_features==0.6

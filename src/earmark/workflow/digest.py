@@ -12,7 +12,7 @@ from typing import Any
 from earmark.workflow.home import PACKAGE
 
 # Libraries whose release can change a result, by import name.
-LIBRARIES = {"sklearn": "scikit-learn", "pywt": "PyWavelets"} | {
+LIBRARIES = {"sklearn": "scikit-learn", "pysilk": "silk-python"} | {
     name: name for name in ("numpy", "scipy", "torch", "av", "soundfile", "soxr", "numba")
 }
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.M)

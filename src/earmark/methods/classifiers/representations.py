@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-import pywt
 
 from earmark.methods.voices.series import resample
 
@@ -21,8 +20,12 @@ def time_columns(cube: np.ndarray) -> Columns:
 def haar_columns(cube: np.ndarray) -> Columns:
     """The full Haar decomposition. A detail is its span's first half less its second, scaled."""
     steps = cube.shape[1]
-    levels = max(pywt.dwt_max_level(steps, "haar"), 1)
-    coarse, *details = pywt.wavedec(cube, "haar", level=levels if steps > 1 else 0, axis=1)
+    levels, coarse = max(steps.bit_length() - 1, 1), cube
+    details: list[np.ndarray] = []
+    for _ in range(levels if steps > 1 else 0):
+        even = np.concatenate([coarse, coarse[:, -1:]], axis=1) if coarse.shape[1] % 2 else coarse
+        left, right = even[:, ::2] * np.sqrt(0.5), even[:, 1::2] * np.sqrt(0.5)
+        coarse, details = left + right, [left - right, *details]
     bands = [("A", "level", levels, coarse)]
     bands += [("D", "fall", levels - depth, detail) for depth, detail in enumerate(details)]
     for letter, meaning, level, band in bands:

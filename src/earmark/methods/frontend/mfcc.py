@@ -6,12 +6,20 @@ from functools import cache
 
 import numpy as np
 import scipy.fft
-from python_speech_features.base import get_filterbanks, lifter
 
 from earmark.methods.frontend.frames import frame_blocks
 from earmark.methods.samples import RATE, Samples
 
 TINY = np.float32(np.finfo(float).eps)
+
+
+def mel_bank(filters: int, size: int) -> np.ndarray:
+    """Triangles of shape (filters, size // 2 + 1), with corners on whole bins, even in mels."""
+    mels = np.linspace(0, 2595 * np.log10(1 + RATE / 2 / 700), filters + 2)
+    corners = np.floor((size + 1) * (700 * (10 ** (mels / 2595) - 1)) / RATE)[:, None]
+    low, peak, high, bins = corners[:-2], corners[1:-1], corners[2:], np.arange(size // 2 + 1)
+    rising, falling = (bins - low) / (peak - low).clip(1), (high - bins) / (high - peak).clip(1)
+    return np.where(bins < peak, rising, falling).clip(0)
 
 
 @cache
@@ -20,9 +28,11 @@ def _matrices(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The taper; power spectrum -> (mel bands, energy); their logs -> cepstra."""
     size = max(512, 1 << (window - 1).bit_length())
-    bank = np.vstack([get_filterbanks(filters, size, RATE), np.ones(size // 2 + 1)]).T / size
+    bank = np.vstack([mel_bank(filters, size), np.ones(size // 2 + 1)]).T / size
     cosines = np.zeros((filters + 1, coefficients))
-    cosines[:-1] = lifter(scipy.fft.dct(np.eye(filters), norm="ortho")[:, :coefficients], lift)
+    cosines[:-1] = scipy.fft.dct(np.eye(filters), norm="ortho")[:, :coefficients]
+    if lift > 0:
+        cosines *= 1 + lift / 2 * np.sin(np.pi * np.arange(coefficients) / lift)
     cosines[:, 0] = np.arange(filters + 1) == filters  # log energy takes the place of c0
     bank = np.ascontiguousarray(bank, np.float32)
     return np.hamming(window).astype(np.float32), bank, cosines.astype(np.float32)
