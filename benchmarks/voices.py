@@ -103,7 +103,7 @@ def classifiers(bench: Bench) -> None:
                 comments="",
             )
             score = np.mean(
-                [cross_validate(model, table, truth, 10, seed)["accuracy"] for seed in SEEDS]
+                [cross_validate(model.learn, table, truth, 10, seed)["accuracy"] for seed in SEEDS]
             )
             show(
                 name,

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 import pywt
 from sklearn.datasets import load_wine
+from sklearn.metrics import precision_recall_fscore_support
 from sklearn.utils.estimator_checks import check_estimator
 
 from earmark import C45Classifier, RipperClassifier, ScorecardClassifier
-from earmark.methods.classifiers.c45 import pessimistic_errors
 from earmark.methods.classifiers.evaluation import cross_validate, measures
 from earmark.methods.classifiers.representations import represent
 from earmark.methods.classifiers.rules import RuleSet
+from earmark.methods.classifiers.tree import grow_tree, pessimistic_errors
 
 MODELS = [C45Classifier(), RipperClassifier(), ScorecardClassifier(max_rules=12)]
 
@@ -25,7 +26,7 @@ def test_follows_scikit_learn(model):
 @pytest.mark.parametrize("model", MODELS, ids=str)
 def test_learns_wine_and_its_rules_survive_json(model):
     table, codes = load_wine(return_X_y=True)
-    assert cross_validate(model, table, codes, 10, 0)["accuracy"] > 87
+    assert cross_validate(model.learn, table, codes, 10, 0)["accuracy"] > 87
     rules = model.fit(table, codes).rules_
     restored = RuleSet.from_plain(**json.loads(json.dumps(vars(rules))))
     np.testing.assert_array_equal(restored.probabilities(table), model.predict_proba(table))
@@ -35,9 +36,7 @@ def test_learns_wine_and_its_rules_survive_json(model):
 def test_cross_validation_finds_nothing_in_noise():
     rng = np.random.default_rng(0)
     assert (
-        cross_validate(C45Classifier(), rng.normal(size=(200, 30)), np.arange(200) % 2, 10, 0)[
-            "accuracy"
-        ]
+        cross_validate(grow_tree, rng.normal(size=(200, 30)), np.arange(200) % 2, 10, 0)["accuracy"]
         < 62
     )
 
@@ -93,3 +92,25 @@ def test_the_six_measures_on_a_case_worked_by_hand():
         "recall": 50,
         "f_score": 50,
     }
+
+
+def test_weighted_measures_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    codes, predicted = rng.integers(4, size=60), rng.dirichlet([1, 1, 1, 0.01, 1], 60)
+    found = measures(codes, predicted, np.full((60, 5), 0.2))
+    expected = precision_recall_fscore_support(
+        codes, predicted.argmax(axis=1), average="weighted", zero_division=0
+    )
+    assert [found[name] / 100 for name in ("precision", "recall", "f_score")] == pytest.approx(
+        expected[:3], abs=1e-4
+    )
+
+
+def test_a_tree_that_is_cut_back_keeps_its_most_useful_tests():
+    codes = np.repeat([0, 1, 2, 3], [40, 4, 30, 20])
+    table = codes[:, None] + np.random.default_rng(0).uniform(0, 0.5, (94, 1))
+    assert C45Classifier().fit(table, codes).score(table, codes) == 1
+    small = C45Classifier(max_leaves=3).fit(table, codes)
+    assert sum(sum(rule.values) for rule in small.rules_.rules) == 94
+    assert small.rules_.fired(table).sum(axis=1).tolist() == [1] * 94
+    assert set(small.predict(table)) == {0, 2, 3}

@@ -58,7 +58,7 @@ def learn_rules(
         name, model, representation = task
         table, features = tables[representation]
         scores, rules = (
-            cross_validate(model, table, codes, folds, seed),
+            cross_validate(model.learn, table, codes, folds, seed),
             model.fit(table, codes).rules_,
         )
         row = {

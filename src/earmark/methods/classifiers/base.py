@@ -15,14 +15,15 @@ from earmark.methods.classifiers.rules import RuleSet
 class RuleClassifier(ClassifierMixin, BaseEstimator):
     """After `fit`, `rules_` holds the rules and `classes_` the classes."""
 
-    def _learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
+    def learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
+        """The rules for a checked table, and class numbers from 0."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.rules_ = self._learn(X, codes, len(self.classes_))
+        self.rules_ = self.learn(X, codes, len(self.classes_))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

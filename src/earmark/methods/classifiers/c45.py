@@ -1,126 +1,29 @@
-"""C4.5 (Quinlan 1993, with the 1996 correction for numeric features)."""
+"""C4.5 as a scikit-learn classifier."""
 
 from __future__ import annotations
-
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from earmark.methods.classifiers.base import RuleClassifier
-from earmark.methods.classifiers.rules import Condition, Rule, RuleSet
-from earmark.methods.classifiers.scans import Sorted, information_gains
-
-MOST_DEPTH = 200
-
-
-@dataclass
-class Node:
-    """`test` holds for the cases that go to `low`."""
-
-    test: Condition
-    low: Node | None
-    high: Node | None
-
-
-def pessimistic_errors(cases: float, errors: float, confidence: float) -> float:
-    """The upper confidence limit on a leaf's errors."""
-    if cases == 0:
-        return 0.0
-    if errors == 0:
-        return cases * (1 - confidence ** (1 / cases))
-    if errors + 0.5 >= cases:
-        return cases
-    z, rate = NormalDist().inv_cdf(1 - confidence), (errors + 0.5) / cases
-    reach = z * math.sqrt(rate * (1 - rate) / cases + z**2 / (4 * cases**2))
-    return cases * (rate + z**2 / (2 * cases) + reach) / (1 + z**2 / cases)
-
-
-class _Builder:
-    """A leaf is None: its class counts follow from the cases that reach it."""
-
-    def __init__(
-        self, table: np.ndarray, codes: np.ndarray, classes: int, tree: C45Classifier
-    ) -> None:
-        self.data, self.codes, self.classes, self.tree = Sorted(table), codes, classes, tree
-
-    def counts(self, among: np.ndarray) -> np.ndarray:
-        return np.bincount(self.codes[among], minlength=self.classes)
-
-    def sides(self, test: Condition, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        low = test.holds(self.data.table)
-        return among & low, among & ~low
-
-    def best_test(self, among: np.ndarray) -> Condition | None:
-        """The highest gain ratio among the features of at least average gain."""
-        counts = self.counts(among)
-        total = counts.sum()
-        if counts.max() == total:
-            return None
-        least = float(max(min(0.1 * total / self.classes, 25), self.tree.min_leaf))
-        scan = information_gains(
-            self.data.order, self.data.values, among, self.codes, counts, least
-        )
-        gain = scan[:, 0] - np.log2(np.maximum(scan[:, 3], 1)) / total
-        useful = np.flatnonzero(gain > 1e-9)
-        if not len(useful):
-            return None
-        useful = useful[gain[useful] >= gain[useful].mean() - 1e-3]
-        share = scan[useful, 2] / total
-        split_information = -share * np.log2(share) - (1 - share) * np.log2(1 - share)
-        feature = useful[np.argmax(gain[useful] / split_information)]
-        return self.data.condition(feature, False, scan[feature, 1], among)
-
-    def grow(self, among: np.ndarray, depth: int = 0) -> Node | None:
-        test = self.best_test(among) if depth < MOST_DEPTH else None
-        if test is None:
-            return None
-        low, high = self.sides(test, among)
-        return Node(test, self.grow(low, depth + 1), self.grow(high, depth + 1))
-
-    def errors(self, node: Node | None, among: np.ndarray) -> float:
-        if node is None:
-            counts = self.counts(among)
-            return pessimistic_errors(
-                counts.sum(), counts.sum() - counts.max(), self.tree.confidence
-            )
-        low, high = self.sides(node.test, among)
-        return self.errors(node.low, low) + self.errors(node.high, high)
-
-    def prune(self, node: Node | None, among: np.ndarray) -> Node | None:
-        """Replace a subtree by a leaf, or by its larger branch, unless that errs more."""
-        if node is None:
-            return None
-        low, high = self.sides(node.test, among)
-        node = Node(node.test, self.prune(node.low, low), self.prune(node.high, high))
-        larger = node.low if low.sum() >= high.sum() else node.high
-        as_leaf, as_is, as_branch = (self.errors(option, among) for option in (None, node, larger))
-        if as_leaf <= min(as_is, as_branch) + 0.1:
-            return None
-        return self.prune(larger, among) if as_branch <= as_is + 0.1 else node
-
-    def leaves(self, node: Node | None, among: np.ndarray, path: list[Condition]) -> Iterator[Rule]:
-        if node is None:
-            yield Rule(path, self.counts(among).tolist())
-            return
-        low, high = self.sides(node.test, among)
-        yield from self.leaves(node.low, low, [*path, node.test])
-        yield from self.leaves(node.high, high, [*path, node.test._replace(above=True)])
+from earmark.methods.classifiers.rules import RuleSet
+from earmark.methods.classifiers.tree import CONFIDENCE, MIN_LEAF, grow_tree
 
 
 class C45Classifier(RuleClassifier):
     """A decision tree by gain ratio, with error-based pruning and subtree raising.
 
-    Each of `rules_` is a leaf, with the tests from the root to it.
+    Each of `rules_` is a leaf, with the tests from the root to it. `max_leaves` cuts it back.
     """
 
-    def __init__(self, confidence: float = 0.25, min_leaf: int = 2, prune: bool = True) -> None:
-        self.confidence, self.min_leaf, self.prune = confidence, min_leaf, prune
+    def __init__(
+        self,
+        confidence: float = CONFIDENCE,
+        min_leaf: int = MIN_LEAF,
+        prune: bool = True,
+        max_leaves: int | None = None,
+    ) -> None:
+        self.confidence, self.min_leaf = confidence, min_leaf
+        self.prune, self.max_leaves = prune, max_leaves
 
-    def _learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
-        builder, everything = _Builder(table, codes, classes, self), np.ones(len(table), bool)
-        root = builder.grow(everything)
-        root = builder.prune(root, everything) if self.prune else root
-        return RuleSet(list(builder.leaves(root, everything, [])))
+    def learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
+        return grow_tree(table, codes, classes, **self.get_params())

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
-from sklearn.base import clone
-from sklearn.metrics import precision_recall_fscore_support
 
-from earmark.methods.classifiers.base import RuleClassifier
+from earmark.methods.classifiers.rules import RuleSet
 
+Learner = Callable[[np.ndarray, np.ndarray, int], RuleSet]  # of a table, codes and their number
 MEASURES = ("accuracy", "rrse", "coverage", "precision", "recall", "f_score")
 COVERAGE_LEVEL = 0.95
 
@@ -30,7 +31,11 @@ def measures(codes: np.ndarray, predicted: np.ndarray, prior: np.ndarray) -> dic
     own = predicted[np.arange(len(codes)), codes][:, None]
     covered = ((predicted * (predicted > own)).sum(axis=1) < COVERAGE_LEVEL) & (own[:, 0] > 0)
     rrse = np.sqrt(((predicted - truth) ** 2).sum() / max(((prior - truth) ** 2).sum(), 1e-30))
-    weighted = precision_recall_fscore_support(codes, best, average="weighted", zero_division=0)[:3]
+    hits, sizes, calls = (
+        np.bincount(x, minlength=predicted.shape[1]) for x in (codes[best == codes], codes, best)
+    )
+    totals = np.maximum([calls, sizes, (calls + sizes) / 2], 0.5)  # for precision, recall and F
+    weighted = hits / totals @ sizes / len(codes)
     values = [(best == codes).mean(), rrse, covered.mean(), *weighted]
     return {
         name: round(100 * float(value), 2) for name, value in zip(MEASURES, values, strict=True)
@@ -38,14 +43,15 @@ def measures(codes: np.ndarray, predicted: np.ndarray, prior: np.ndarray) -> dic
 
 
 def cross_validate(
-    model: RuleClassifier, table: np.ndarray, codes: np.ndarray, folds: int, seed: int
+    learn: Learner, table: np.ndarray, codes: np.ndarray, folds: int, seed: int
 ) -> dict[str, float]:
     """`codes` are class numbers from 0. Every threshold is fitted inside its fold."""
     classes, fold = codes.max() + 1, stratified_folds(codes, folds, seed)
     predicted, prior = np.zeros((2, len(codes), classes))
     for held in (fold == number for number in np.unique(fold)):
-        fitted = clone(model).fit(table[~held], codes[~held])
-        predicted[np.ix_(held, fitted.classes_)] = fitted.predict_proba(table[held])
+        seen, recoded = np.unique(codes[~held], return_inverse=True)
+        rules = learn(table[~held], recoded, len(seen))
+        predicted[np.ix_(held, seen)] = rules.probabilities(table[held])
         counts = np.bincount(codes[~held], minlength=classes) + 1
         prior[held] = counts / counts.sum()
     return measures(codes, predicted, prior)

@@ -146,7 +146,7 @@ class RipperClassifier(RuleClassifier):
             random_state,
         )
 
-    def _learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
+    def learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
         data, rng = Sorted(table), np.random.default_rng(self.random_state)
         left, rules = np.ones(len(table), bool), []
         *rarer, commonest = np.argsort(np.bincount(codes), kind="stable")

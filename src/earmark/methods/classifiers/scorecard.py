@@ -63,7 +63,7 @@ class ScorecardClassifier(RuleClassifier):
             among, best = among & body[-1].holds(data.table), gain
         return tightest(body)
 
-    def _learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
+    def learn(self, table: np.ndarray, codes: np.ndarray, classes: int) -> RuleSet:
         data, truth = Sorted(table), np.eye(classes)[codes]
         bodies: list[list[Condition]] = [[]]
         fired, points, free = (
