@@ -185,3 +185,17 @@ def test_the_papers_data(name, config, least):
         100 * accuracy(truth, api.group_voices(files, len(set(truth)), config=config)["group"])
         >= least
     )
+
+
+@pytest.mark.parametrize(("groups", "each"), [(1, 150), (2, 40), (3, 4), (20, 6)])
+def test_the_count_of_clouds_is_found_and_one_cloud_is_not_divided(groups, each):
+    rng = np.random.default_rng(0)
+    points = rng.normal(0, 4, (groups, 12)).repeat(each, 0) + rng.normal(size=(groups * each, 12))
+    assert api.VoiceClusterer(distance="euclidean").fit(points).n_clusters_ == groups
+
+
+@needs_data
+@pytest.mark.parametrize(("name", "count"), [("synthetic_control", 6), ("japanese_vowels", 9)])
+def test_the_count_of_the_papers_data_is_within_one(name, count):
+    series = read_series(sorted((DATA / "series" / name).iterdir())).series
+    assert abs(api.VoiceClusterer().fit(series).n_clusters_ - count) <= 1
