@@ -1,0 +1,1 @@
+"""What a phonetician measures of a voice: pitch, formants, speaking rate and voice quality."""
