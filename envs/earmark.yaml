@@ -9,7 +9,7 @@ dependencies:
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2
-  - pandas>=2.2
+  - pandas>=2.2.2
   - pillow>=10
   - pysoundfile>=0.13
   - scikit-learn>=1.6
@@ -18,5 +18,5 @@ dependencies:
   - threadpoolctl>=3.5
   - pip
   - pip:
-      - av>=19
+      - av>=19.2
       - silk-python>=0.2.7
