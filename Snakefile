@@ -1,15 +1,27 @@
-"""Earmark: which recordings share a phone, and which voices belong together."""
+"""Earmark: which recordings share a phone, and which voices belong together.
+
+docs/workflow.md explains how to read these rules, and how to use them from your own.
+"""
 
 from pathlib import Path
 
-from earmark.workflow.planning import results
-from earmark.workflow.bridge import Bridge
+from earmark.workflow.edges import (
+    cases,
+    every_shard,
+    for_each,
+    output_of,
+    section,
+    setting,
+    when,
+)
+from earmark.workflow.planning import experiment, inputs, phones, voices
+from earmark.workflow.rules import connect
 
 
-configfile: Path(workflow.basedir, "config", "config.yaml")
+configfile: Path(workflow.snakefile).parent / "config" / "config.yaml"
 
 
-RUN = Bridge(config, workflow.is_main_process, workflow.output_settings.dryrun)
+RUN = connect(workflow, config)
 
 
 include: "rules/common.smk"
@@ -20,40 +32,35 @@ include: "rules/experiment.smk"
 include: "rules/voices.smk"
 
 
-# With `audio`: devices. With `series`: voices. With neither: both, on the demo.
 rule all:
-    default_target: True
+    """With `audio`: devices. With `series`: voices. With neither: both, on the demo."""
     input:
-        RUN.target("all"),
+        when(inputs.has_audio, output_of("devices")),
+        when(inputs.has_series, output_of("voices")),
 
 
 rule devices:
     input:
-        RUN.target("devices"),
+        output_of("list_recordings"),
+        output_of("report_devices"),
 
 
 rule voices:
     input:
-        RUN.target("voices"),
+        output_of("report_voices"),
+        when(voices.is_audio, output_of("list_recordings", reader="speech")),
 
 
 rule experiment:
     input:
-        RUN.target("experiment"),
+        output_of("list_recordings"),
+        output_of("report_experiment"),
 
 
 rule calibration:
     input:
-        RUN.target("calibration"),
+        output_of("list_recordings"),
+        output_of("calibrate"),
 
 
-onstart:
-    RUN.on_start()
-
-
-onsuccess:
-    RUN.on_success()
-
-
-onerror:
-    RUN.on_error()
+RUN.adopt(rules, checkpoints)

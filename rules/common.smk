@@ -1,63 +1,43 @@
-"""What all rules share.
+"""What all rules share, and the rules about the input itself.
 
-A job's `key` is a digest of its settings, code and inputs (see earmark.workflow.plan), and the
-plan gives the inputs for a key. Memory is in MB and time in minutes: a base, plus so much per
-GB of audio behind the job, up to a ceiling where the work is sampled.
+A rule calls the function of earmark.steps that its `step` names, with its inputs and params as
+arguments. `{key}` is a digest of those and of the function's code. Memory (MB) and time (minutes)
+grow: a base, so much per GB of audio behind the job, and a ceiling where the work is sampled.
 """
+
+out, grows = RUN.out, RUN.grows
+ENV, STEP = "../envs/earmark.yaml", "../scripts/run_step.py"
 
 
 wildcard_constraints:
     key="[0-9a-f]{20}",
 
 
-# The pattern of the other rules. Each runs the function of its own name in earmark.steps.
-rule step:
+checkpoint await_inputs:
+    """Keys depend on the inputs' content, so inputs that a rule of yours makes must come first."""
     input:
-        RUN.inputs(),
+        RUN.awaited,
     output:
-        RUN.bundle("step"),
-    params:
-        job=RUN.job(),
+        touch(out("work/await_inputs/{key}")),
     log:
-        RUN.path("work/logs/{key}.log"),
-    benchmark:
-        RUN.path("work/benchmarks/{key}.tsv")
-    threads: RUN.threads()
-    resources:
-        mem_mb=RUN.grows(1000, 1000),
-        runtime=RUN.grows(10, 10),
-    conda:
-        "../envs/earmark.yaml"
-    script:
-        "../scripts/run_step.py"
-
-
-# Results have fixed names, so each takes a marker of its key as an input: a new key reruns it.
-rule mark_current:
+        out("work/logs/await_inputs.{key}.log"),
     localrule: True
-    output:
-        touch(RUN.path("work/current/{result}")),
-    log:
-        RUN.path("work/logs/current/{result}.log"),
-    threads: 1
-    resources:
-        mem_mb=100,
-        runtime=1,
 
 
-# One row for every file found.
-use rule step as list_recordings with:
+rule list_recordings:
+    """One row for every file found, from the first rule to decode it."""
     input:
-        RUN.inputs("list_recordings"),
+        readers=cases(
+            inputs.reader,
+            spectra=every_shard("measure_spectra"),
+            speech=every_shard("detect_speech"),
+        ),
     output:
-        RUN.path("recordings.csv"),
+        out("recordings.csv"),
     params:
-        job=RUN.job("list_recordings"),
-    log:
-        RUN.path("work/logs/list_recordings.log"),
-    benchmark:
-        RUN.path("work/benchmarks/list_recordings.tsv")
-    threads: RUN.threads("list_recordings")
+        others=inputs.other_files,
+        step="inventory.list_recordings",
     resources:
-        mem_mb=RUN.grows(400, 30, result="list_recordings"),
-        runtime=RUN.grows(5, 0.1, result="list_recordings"),
+        **grows(mem_mb=(400, 30), runtime=(5, 0.1)),
+    conda: ENV
+    script: STEP

@@ -1,76 +1,138 @@
 """From features to clusters of phones, and their report."""
 
-
-# The channel method's search, which also estimates the number of phones.
-use rule step as find_channels with:
-    output:
-        RUN.bundle("find_channels"),
-    resources:
-        mem_mb=RUN.grows(800, 1000, 3000),
-        runtime=RUN.grows(10, 1),
-
-
-# Its clusters at the count asked for, with each recording's confidence.
-use rule step as place_recordings with:
-    output:
-        RUN.bundle("place_recordings"),
-    resources:
-        mem_mb=RUN.grows(800, 300),
-        runtime=RUN.grows(5, 1),
+# Each recording's vector of the feature that `{feature}` names.
+VECTORS = cases(
+    phones.feature_kind,
+    mfcc=every_shard("average_frames"),
+    ivector=every_shard("extract_ivectors"),
+    gs=every_shard("adapt_means", frames="mfcc"),
+    dbf=every_shard("encode_frames"),
+    dr=every_shard("adapt_means", frames="bottlenecks"),
+    function=every_shard("apply_own_feature"),
+    vectors=[output_of("store_own_vectors")],
+)
 
 
-# Kernel and spectral embedding of one feature, or of several under Fusion-1 or Fusion-2.
-use rule step as embed_features with:
-    output:
-        RUN.bundle("embed_features"),
-    resources:
-        mem_mb=RUN.grows(1000, 3000, 3800),
-        runtime=RUN.grows(10, 5),
-
-
-# Fusion-3 and k-means.
-use rule step as run_kmeans with:
-    output:
-        RUN.bundle("run_kmeans"),
-    resources:
-        mem_mb=RUN.grows(600, 200),
-        runtime=RUN.grows(5, 1),
-
-
-# clusters.csv, the saved model and the report.
-use rule step as report_devices with:
+rule find_channels:
+    """The channel method's search, which also estimates the number of phones."""
     input:
-        RUN.inputs("report_devices"),
+        spectra=every_shard("measure_spectra"),
     output:
-        [RUN.path(name) for name in results.DEVICES_FILES],
-        report(RUN.path(results.DEVICES_REPORT), category="Devices"),
-        directory(RUN.path(results.DEVICES_MODEL)),
+        out("work/find_channels/{key}.npz"),
     params:
-        job=RUN.job("report_devices"),
-    log:
-        RUN.path("work/logs/report_devices.log"),
-    benchmark:
-        RUN.path("work/benchmarks/report_devices.tsv")
-    threads: RUN.threads("report_devices")
+        section("channel", "anchors"),
+        seed=setting("seed"),
+        step="channel.find_channels",
+    threads: 4
     resources:
-        mem_mb=RUN.grows(1000, 300, result="report_devices"),
-        runtime=RUN.grows(10, 1, result="report_devices"),
+        **grows(mem_mb=(800, 1000, 3000), runtime=(10, 1)),
+    conda: ENV
+    script: STEP
 
 
-# A scorer and its map to likelihood ratios, from labelled recordings.
-use rule step as calibrate with:
+rule place_recordings:
+    """Its clusters at the count asked for, with each recording's confidence."""
     input:
-        RUN.inputs("calibrate"),
+        spectra=every_shard("measure_spectra"),
+        search=output_of("find_channels"),
     output:
-        [RUN.path(name) for name in results.CALIBRATION_FILES],
-        report([RUN.path(name) for name in results.CALIBRATION_FIGURES], category="Calibration"),
+        out("work/place_recordings/{key}.npz"),
     params:
-        job=RUN.job("calibrate"),
-    log:
-        RUN.path("work/logs/calibrate.log"),
-    benchmark:
-        RUN.path("work/benchmarks/calibrate.tsv")
-    threads: RUN.threads("calibrate")
+        section("channel", "min_confidence"),
+        devices=phones.count,
+        step="channel.place_recordings",
+    threads: 4
     resources:
-        mem_mb=RUN.grows(1500, 300, result="calibrate"),
-        runtime=RUN.grows(10, 1, result="calibrate"),
+        **grows(mem_mb=(800, 300), runtime=(5, 1)),
+    conda: ENV
+    script: STEP
+
+
+rule embed_features:
+    """Kernel and spectral embedding of one feature, or of several under Fusion-1 or Fusion-2."""
+    input:
+        views=for_each(phones.features, VECTORS),
+        search=when(phones.count_is_unknown, output_of("find_channels")),
+    output:
+        out("work/embed_features/{features}.{kernels}.{key}.npz"),
+    params:
+        section("spectral"),
+        phones.kernel_settings,
+        devices=phones.count,
+        step="spectral.embed_features",
+    threads: 4
+    resources:
+        **grows(mem_mb=(1000, 3000, 3800), runtime=(10, 5)),
+    conda: ENV
+    script: STEP
+
+
+rule run_kmeans:
+    """Fusion-3 and k-means, under each choice of kernel."""
+    input:
+        variants=for_each(
+            phones.kernel_choices, for_each(phones.embeddings, output_of("embed_features"))
+        ),
+    output:
+        out("work/run_kmeans/{method}.{choices}.{key}.npz"),
+    params:
+        section("kmeans"),
+        seed=setting("seed"),
+        step="kmeans.run_kmeans",
+    resources:
+        **grows(mem_mb=(600, 200), runtime=(5, 1)),
+    conda: ENV
+    script: STEP
+
+
+rule report_devices:
+    """clusters.csv, the saved model and the report."""
+    input:
+        spectra=every_shard("measure_spectra"),
+        channel=output_of("place_recordings"),
+        paper=when(
+            phones.is_paper_method,
+            output_of("run_kmeans", method=setting("method"), choices=("own",)),
+        ),
+    output:
+        out("devices/clusters.csv"),
+        out("devices/summary.txt"),
+        out("devices/run.json"),
+        report(out("devices/report.html"), category="Devices"),
+        directory(out("devices/model")),
+    params:
+        section("report"),
+        method=setting("method"),
+        labels=inputs.device_labels,
+        others=inputs.other_files,
+        is_demo=inputs.is_demo,
+        root=inputs.root,
+        provenance=inputs.provenance,
+        step="devices.report_devices",
+    threads: 2
+    resources:
+        **grows(mem_mb=(1000, 300), runtime=(10, 1)),
+    conda: ENV
+    script: STEP
+
+
+rule calibrate:
+    """A scorer and its map to likelihood ratios, from labelled recordings."""
+    input:
+        spectra=every_shard("measure_spectra"),
+    output:
+        out("calibration/model.json"),
+        out("calibration/arrays.npz"),
+        out("calibration/metrics.csv"),
+        out("calibration/summary.txt"),
+        report(out("calibration/det.png"), category="Calibration"),
+        report(out("calibration/tippett.png"), category="Calibration"),
+    params:
+        labels=inputs.required_labels,
+        seed=setting("seed"),
+        step="calibration.calibrate",
+    threads: 4
+    resources:
+        **grows(mem_mb=(1500, 300), runtime=(10, 1)),
+    conda: ENV
+    script: STEP

@@ -1,25 +1,37 @@
 """The phone paper's tables and figures."""
 
 
-# Scores of every method, kernel, seed and swept setting.
-use rule step as report_experiment with:
+rule report_experiment:
+    """Scores of every method, kernel, seed and swept setting."""
     input:
-        RUN.inputs("report_experiment"),
+        clusterings=for_each(
+            experiment.variants,
+            when(phones.is_paper_method, output_of("run_kmeans"), output_of("place_recordings")),
+        ),
     output:
-        RUN.path(results.EXPERIMENT_SUMMARY),
-        [report(RUN.path(name), category="Experiment") for name in results.EXPERIMENT_FILES],
+        out("experiment/summary.txt"),
+        report(out("experiment/table.csv"), category="Experiment"),
+        report(out("experiment/table.md"), category="Experiment"),
+        report(out("experiment/table.tex"), category="Experiment"),
+        report(out("experiment/kernels.csv"), category="Experiment"),
+        report(out("experiment/sweep.csv"), category="Experiment"),
+        report(out("experiment/runs.csv"), category="Experiment"),
+        report(out("experiment/methods.png"), category="Experiment"),
+        report(out("experiment/methods.pdf"), category="Experiment"),
+        report(out("experiment/fusions.png"), category="Experiment"),
+        report(out("experiment/fusions.pdf"), category="Experiment"),
         report(
-            directory(RUN.path(results.EXPERIMENT_CONFUSION)),
+            directory(out("experiment/confusion")),
             patterns=["{method}.png"],
             category="Confusion matrices",
         ),
     params:
-        job=RUN.job("report_experiment"),
-    log:
-        RUN.path("work/logs/report_experiment.log"),
-    benchmark:
-        RUN.path("work/benchmarks/report_experiment.tsv")
-    threads: RUN.threads("report_experiment")
+        section("experiment", "published"),
+        runs=experiment.runs,
+        labels=inputs.required_labels,
+        is_demo=inputs.is_demo,
+        step="experiment.report_experiment",
     resources:
-        mem_mb=RUN.grows(1000, 200, result="report_experiment"),
-        runtime=RUN.grows(10, 1, result="report_experiment"),
+        **grows(mem_mb=(1000, 200), runtime=(10, 1)),
+    conda: ENV
+    script: STEP

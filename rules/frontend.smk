@@ -1,70 +1,111 @@
 """Per shard: from audio files to frames and spectra."""
 
 
-# Long-term spectra of the quiet and the loud frames, for the channel method.
-use rule step as measure_spectra with:
+rule measure_spectra:
+    """Long-term spectra of the quiet and the loud frames, for the channel method."""
     output:
-        RUN.bundle("measure_spectra"),
+        out("work/measure_spectra/{shard}.{key}.npz"),
+    params:
+        source=inputs.shard_audio,
+        step="spectra.measure_spectra",
     resources:
-        mem_mb=RUN.grows(800, 500),
-        runtime=RUN.grows(5, 20),
+        **grows(mem_mb=(800, 500), runtime=(5, 20)),
+    conda: ENV
+    script: STEP
 
 
-# Energy-based voice activity detection.
-use rule step as detect_speech with:
+rule detect_speech:
+    """Energy-based voice activity detection."""
     output:
-        RUN.bundle("detect_speech"),
-    group:
-        "frontend"
+        out("work/detect_speech/{shard}.{key}.npz"),
+    params:
+        section("frames"),
+        section("vad"),
+        source=inputs.shard_audio,
+        step="vad.detect_speech",
+    group: "frontend"
     resources:
-        mem_mb=RUN.grows(600, 200),
-        runtime=RUN.grows(5, 20),
+        **grows(mem_mb=(600, 200), runtime=(5, 20)),
+    conda: ENV
+    script: STEP
 
 
-# 13 MFCCs with deltas and double deltas, of the speech frames.
-use rule step as compute_mfcc with:
+rule compute_mfcc:
+    """13 MFCCs with deltas and double deltas, of the speech frames."""
+    input:
+        speech=output_of("detect_speech"),
     output:
-        RUN.bundle("compute_mfcc"),
-    group:
-        "frontend"
+        out("work/compute_mfcc/{shard}.{key}.npz"),
+    params:
+        section("frames"),
+        section("mfcc"),
+        source=inputs.shard_audio,
+        step="mfcc.compute_mfcc",
+    group: "frontend"
     resources:
-        mem_mb=RUN.grows(800, 2000),
-        runtime=RUN.grows(5, 20),
+        **grows(mem_mb=(800, 2000), runtime=(5, 20)),
+    conda: ENV
+    script: STEP
 
 
-# A sample of 624-value DCT contexts, for training the auto-encoder.
-use rule step as stack_contexts with:
+rule stack_contexts:
+    """A sample of 624-value DCT contexts, for training the auto-encoder."""
+    input:
+        shard=output_of("compute_mfcc"),
     output:
-        RUN.bundle("stack_contexts"),
-    group:
-        "frontend"
+        out("work/stack_contexts/{shard}.{key}.npz"),
+    params:
+        section("context", "width", "kept"),
+        quota=phones.context_quota,
+        step="context.stack_contexts",
+    group: "frontend"
     resources:
-        mem_mb=RUN.grows(1000, 2000),
-        runtime=RUN.grows(5, 2),
+        **grows(mem_mb=(1000, 2000), runtime=(5, 2)),
+    conda: ENV
+    script: STEP
 
 
-# The voice paper's 12 LPC cepstra.
-use rule step as compute_lpc with:
+rule compute_lpc:
+    """The voice paper's 12 LPC cepstra."""
+    input:
+        speech=output_of("detect_speech"),
     output:
-        RUN.bundle("compute_lpc"),
+        out("work/compute_lpc/{shard}.{key}.npz"),
+    params:
+        section("frames"),
+        source=inputs.shard_audio,
+        step="lpc.compute_lpc",
     resources:
-        mem_mb=RUN.grows(800, 2000),
-        runtime=RUN.grows(5, 30),
+        **grows(mem_mb=(800, 2000), runtime=(5, 30)),
+    conda: ENV
+    script: STEP
 
 
-# A researcher's own function of the samples.
-use rule step as apply_own_feature with:
+rule apply_own_feature:
+    """A researcher's own function of the samples."""
     output:
-        RUN.bundle("apply_own_feature"),
+        out("work/apply_own_feature/{feature}.{shard}.{key}.npz"),
+    params:
+        phones.own_function,
+        source=inputs.shard_audio,
+        step="own.apply_own_feature",
     resources:
-        mem_mb=RUN.grows(1500, 2000),
-        runtime=RUN.grows(10, 100),
+        **grows(mem_mb=(1500, 2000), runtime=(10, 100)),
+    conda: ENV
+    script: STEP
 
 
-# A researcher's precomputed vectors, in the shards' order.
-use rule step as store_own_vectors with:
+rule store_own_vectors:
+    """A researcher's precomputed vectors, in the shards' order."""
+    input:
+        shards=every_shard("measure_spectra"),
     output:
-        RUN.bundle("store_own_vectors"),
+        out("work/store_own_vectors/{feature}.{key}.npz"),
+    params:
+        table=phones.own_table,
+        root=inputs.root,
+        step="own.store_own_vectors",
     resources:
-        mem_mb=RUN.grows(600, 500),
-        runtime=RUN.grows(5, 1),
+        **grows(mem_mb=(600, 500), runtime=(5, 1)),
+    conda: ENV
+    script: STEP

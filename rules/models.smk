@@ -1,80 +1,138 @@
 """Shared models, and the per-shard features that they give."""
 
+# One shard's frames, of the kind that `{frames}` names.
+FRAMES = cases(
+    "frames",
+    mfcc=output_of("compute_mfcc"),
+    lpc=output_of("compute_lpc"),
+    bottlenecks=output_of("encode_frames"),
+)
 
-# Mean MFCCs.
-use rule step as average_frames with:
+
+rule average_frames:
+    """Mean MFCCs."""
+    input:
+        shard=output_of("compute_mfcc"),
     output:
-        RUN.bundle("average_frames"),
+        out("work/average_frames/{shard}.{key}.npz"),
+    params:
+        step="mfcc.average_frames",
     resources:
-        mem_mb=RUN.grows(500, 1000),
-        runtime=RUN.grows(5, 2),
+        **grows(mem_mb=(500, 1000), runtime=(5, 2)),
+    conda: ENV
+    script: STEP
 
 
-# The universal background model, by EM on sampled frames.
-use rule step as train_ubm with:
+rule train_ubm:
+    """The universal background model, by EM on sampled frames."""
+    input:
+        shards=every_shard(FRAMES),
     output:
-        RUN.bundle("train_ubm"),
+        out("work/train_ubm/{frames}.{key}.npz"),
+    params:
+        section("ubm"),
+        seed=setting("seed"),
+        step="ubm.train_ubm",
+    threads: 8
     resources:
-        mem_mb=RUN.grows(1000, 1000, 2500),
-        runtime=RUN.grows(10, 1),
+        **grows(mem_mb=(1000, 1000, 2500), runtime=(10, 1)),
+    conda: ENV
+    script: STEP
 
 
-# Each recording's counts and offsets under the UBM.
-use rule step as collect_statistics with:
+rule collect_statistics:
+    """Each recording's counts and offsets under the UBM."""
+    input:
+        shard=FRAMES,
+        ubm=output_of("train_ubm"),
     output:
-        RUN.bundle("collect_statistics"),
-    group:
-        "statistics"
+        out("work/collect_statistics/{frames}.{shard}.{key}.npz"),
+    params:
+        step="ubm.collect_statistics",
+    group: "statistics"
     resources:
-        mem_mb=RUN.grows(800, 2000),
-        runtime=RUN.grows(5, 10),
+        **grows(mem_mb=(800, 2000), runtime=(5, 10)),
+    conda: ENV
+    script: STEP
 
 
-# MAP supervectors.
-use rule step as adapt_means with:
+rule adapt_means:
+    """MAP supervectors."""
+    input:
+        shard=output_of("collect_statistics"),
     output:
-        RUN.bundle("adapt_means"),
-    group:
-        "statistics"
+        out("work/adapt_means/{frames}.{shard}.{key}.npz"),
+    params:
+        section("supervector"),
+        step="ubm.adapt_means",
+    group: "statistics"
     resources:
-        mem_mb=RUN.grows(800, 2000),
-        runtime=RUN.grows(5, 2),
+        **grows(mem_mb=(800, 2000), runtime=(5, 2)),
+    conda: ENV
+    script: STEP
 
 
-# The total-variability model, by EM on sampled recordings.
-use rule step as train_variability with:
+rule train_variability:
+    """The total-variability model, by EM on sampled recordings."""
+    input:
+        shards=every_shard("collect_statistics", frames="mfcc"),
     output:
-        RUN.bundle("train_variability"),
+        out("work/train_variability/{key}.npz"),
+    params:
+        section("ivector"),
+        seed=setting("seed"),
+        step="ivector.train_variability",
+    threads: 4
     resources:
-        mem_mb=RUN.grows(1000, 1500, 3000),
-        runtime=RUN.grows(15, 1),
+        **grows(mem_mb=(1000, 1500, 3000), runtime=(15, 1)),
+    conda: ENV
+    script: STEP
 
 
-# i-vectors.
-use rule step as extract_ivectors with:
+rule extract_ivectors:
+    """i-vectors."""
+    input:
+        shard=output_of("collect_statistics", frames="mfcc"),
+        model=output_of("train_variability"),
     output:
-        RUN.bundle("extract_ivectors"),
+        out("work/extract_ivectors/{shard}.{key}.npz"),
+    params:
+        step="ivector.extract_ivectors",
     resources:
-        mem_mb=RUN.grows(800, 2000),
-        runtime=RUN.grows(5, 5),
+        **grows(mem_mb=(800, 2000), runtime=(5, 5)),
+    conda: ENV
+    script: STEP
 
 
-# The auto-encoder, in Lightning.
-use rule step as train_autoencoder with:
+rule train_autoencoder:
+    """The auto-encoder, in Lightning."""
+    input:
+        shards=every_shard("stack_contexts"),
     output:
-        RUN.bundle("train_autoencoder"),
+        out("work/train_autoencoder/{key}.npz"),
+    params:
+        section("context"),
+        training=section("autoencoder"),
+        seed=setting("seed"),
+        step="autoencoder.train_autoencoder",
+    threads: RUN.config.autoencoder.threads
     resources:
-        mem_mb=RUN.grows(2000, 500, 3000),
-        runtime=RUN.grows(20, 1),
-        **RUN.gpus(),
-    conda:
-        "../envs/training.yaml"
+        **grows(mem_mb=(2000, 500, 3000), runtime=(20, 1)),
+        **({"gpu": 1} if RUN.config.resources.gpus else {}),
+    conda: "../envs/training.yaml"
+    script: STEP
 
 
-# Frame-level bottlenecks, from contexts stacked on the fly, and their means.
-use rule step as encode_frames with:
+rule encode_frames:
+    """Frame-level bottlenecks, from contexts stacked on the fly, and their means."""
+    input:
+        shard=output_of("compute_mfcc"),
+        encoder=output_of("train_autoencoder"),
     output:
-        RUN.bundle("encode_frames"),
+        out("work/encode_frames/{shard}.{key}.npz"),
+    params:
+        step="bottlenecks.encode_frames",
     resources:
-        mem_mb=RUN.grows(800, 3000),
-        runtime=RUN.grows(5, 30),
+        **grows(mem_mb=(800, 3000), runtime=(5, 30)),
+    conda: ENV
+    script: STEP

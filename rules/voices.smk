@@ -1,75 +1,149 @@
 """From series to a hierarchy of voices, and to rules for them."""
 
-
-# Series files, or the shards' cepstra, as one set.
-use rule step as gather_series with:
-    output:
-        RUN.bundle("gather_series"),
-    resources:
-        mem_mb=RUN.grows(800, 2000),
-        runtime=RUN.grows(5, 2),
+CEPSTRA = setting("voices.cepstra")
+SUPERVECTORS = when(voices.is_supervector, every_shard("adapt_means", frames=CEPSTRA))
+BLOCKS = for_each(voices.blocks, output_of("warp_block"))
 
 
-# One block of the all-pairs DTW.
-use rule step as warp_block with:
-    output:
-        RUN.bundle("warp_block"),
-    resources:
-        mem_mb=RUN.grows(1000, 2000),
-        runtime=RUN.grows(30, 2),
-
-
-# Distances and SciPy's linkage.
-use rule step as link_voices with:
-    output:
-        RUN.bundle("link_voices"),
-    resources:
-        mem_mb=RUN.grows(1500, 3000, 4000),
-        runtime=RUN.grows(10, 5),
-
-
-# Groups at the given or the estimated count.
-use rule step as cut_hierarchy with:
-    output:
-        RUN.bundle("cut_hierarchy"),
-    resources:
-        mem_mb=RUN.grows(600, 500),
-        runtime=RUN.grows(5, 1),
-
-
-# With labels: how well each distance recovers them.
-use rule step as compare_distances with:
-    output:
-        RUN.bundle("compare_distances"),
-    resources:
-        mem_mb=RUN.grows(1500, 3000, 4000),
-        runtime=RUN.grows(30, 60),
-
-
-# Cross-validation and the final fit of C4.5, RIPPER and the scorecard.
-use rule step as learn_rules with:
-    output:
-        RUN.bundle("learn_rules"),
-    resources:
-        mem_mb=RUN.grows(1000, 1000),
-        runtime=RUN.grows(20, 30),
-
-
-# groups.csv, the rules, the saved model and the report.
-use rule step as report_voices with:
+rule gather_series:
+    """Series files, or the shards' cepstra, as one set."""
     input:
-        RUN.inputs("report_voices"),
+        shards=when(voices.is_audio, every_shard(FRAMES, frames=CEPSTRA)),
     output:
-        [RUN.path(name) for name in results.VOICES_FILES],
-        [report(RUN.path(name), category="Voices") for name in results.VOICES_SHOWN],
-        directory(RUN.path(results.VOICES_MODEL)),
+        out("work/gather_series/{key}.npz"),
     params:
-        job=RUN.job("report_voices"),
-    log:
-        RUN.path("work/logs/report_voices.log"),
-    benchmark:
-        RUN.path("work/benchmarks/report_voices.tsv")
-    threads: RUN.threads("report_voices")
+        section("classifiers", "steps"),
+        voices.gathering,
+        step="series.gather_series",
     resources:
-        mem_mb=RUN.grows(1500, 2000, result="report_voices"),
-        runtime=RUN.grows(10, 2, result="report_voices"),
+        **grows(mem_mb=(800, 2000), runtime=(5, 2)),
+    conda: ENV
+    script: STEP
+
+
+rule warp_block:
+    """One block of the all-pairs DTW."""
+    input:
+        series=output_of("gather_series"),
+    output:
+        out("work/warp_block/{distance}.{block}.{key}.npz"),
+    params:
+        voices.block,
+        space=voices.space,
+        step="hierarchy.warp_block",
+    threads: 2
+    resources:
+        **grows(mem_mb=(1000, 2000), runtime=(30, 2)),
+    conda: ENV
+    script: STEP
+
+
+rule link_voices:
+    """Distances and SciPy's linkage."""
+    input:
+        series=output_of("gather_series"),
+        blocks=when(voices.is_warped, BLOCKS),
+        vectors=SUPERVECTORS,
+    output:
+        out("work/link_voices/{key}.npz"),
+    params:
+        section("voices", "linkage"),
+        space=voices.space,
+        step="hierarchy.link_voices",
+    threads: 2
+    resources:
+        **grows(mem_mb=(1500, 3000, 4000), runtime=(10, 5)),
+    conda: ENV
+    script: STEP
+
+
+rule cut_hierarchy:
+    """Groups at the given or the estimated count."""
+    input:
+        series=output_of("gather_series"),
+        hierarchy=output_of("link_voices"),
+    output:
+        out("work/cut_hierarchy/{key}.npz"),
+    params:
+        section("voices", "groups"),
+        step="hierarchy.cut_hierarchy",
+    resources:
+        **grows(mem_mb=(600, 500), runtime=(5, 1)),
+    conda: ENV
+    script: STEP
+
+
+rule compare_distances:
+    """With labels: how well each distance recovers them."""
+    input:
+        series=output_of("gather_series"),
+        hierarchy=output_of("link_voices"),
+        warped=for_each(voices.compared, BLOCKS),
+    output:
+        out("work/compare_distances/{key}.npz"),
+    params:
+        section("voices", "linkage"),
+        names=voices.compared_names,
+        space=voices.space,
+        labels=voices.labels,
+        step="hierarchy.compare_distances",
+    resources:
+        **grows(mem_mb=(1500, 3000, 4000), runtime=(30, 60)),
+    conda: ENV
+    script: STEP
+
+
+rule learn_rules:
+    """Cross-validation and the final fit of C4.5, RIPPER and the scorecard."""
+    input:
+        series=output_of("gather_series"),
+        cut=when(voices.learns_groups, output_of("cut_hierarchy")),
+    output:
+        out("work/learn_rules/{key}.npz"),
+    params:
+        section("classifiers", "folds", "max_rules"),
+        voices.target,
+        seed=setting("seed"),
+        step="rules.learn_rules",
+    threads: 2
+    resources:
+        **grows(mem_mb=(1000, 1000), runtime=(20, 30)),
+    conda: ENV
+    script: STEP
+
+
+rule report_voices:
+    """groups.csv, the rules, the saved model and the report."""
+    input:
+        series=output_of("gather_series"),
+        hierarchy=output_of("link_voices"),
+        cut=output_of("cut_hierarchy"),
+        rules=output_of("learn_rules"),
+        comparison=when(voices.labels, output_of("compare_distances")),
+        readers=when(voices.is_audio, every_shard("detect_speech")),
+        ubm=when(voices.is_supervector, output_of("train_ubm", frames=CEPSTRA)),
+        vectors=SUPERVECTORS,
+    output:
+        out("voices/groups.csv"),
+        out("voices/dendrogram.nwk"),
+        out("voices/summary.txt"),
+        out("voices/run.json"),
+        report(out("voices/classifiers.csv"), category="Voices"),
+        report(out("voices/distances.csv"), category="Voices"),
+        report(out("voices/rules.txt"), category="Voices"),
+        report(out("voices/dendrogram.png"), category="Voices"),
+        report(out("voices/tree.png"), category="Voices"),
+        report(out("voices/report.html"), category="Voices"),
+        directory(out("voices/model")),
+    params:
+        section("voices", "linkage", "label"),
+        voices.account,
+        space=voices.space,
+        labels=voices.labels,
+        is_demo=inputs.is_demo,
+        provenance=inputs.provenance,
+        step="voices.report_voices",
+    resources:
+        **grows(mem_mb=(1500, 2000), runtime=(10, 2)),
+    conda: ENV
+    script: STEP

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from earmark import EarmarkError, cluster_devices
-from earmark.workflow.folder import claimed
+from earmark import cluster_devices
+from earmark.files.folder import claimed
 
 from support import command, earmark, hashes, rows
 
@@ -77,11 +77,11 @@ def test_an_input_that_changes_during_the_run_is_noticed(corpus, tmp_path, momen
     assert process.returncode == 2 and not (tmp_path / "out" / CLUSTERS).exists()
 
 
-@pytest.mark.parametrize("failing", [{"devices": 99}, {"labels": "absent.csv"}])
-def test_a_failed_run_sets_earlier_results_aside(corpus, undisturbed, tmp_path, failing):
+def test_a_failed_run_sets_earlier_results_aside(corpus, undisturbed, tmp_path, monkeypatch):
     out = shutil.copytree(undisturbed, tmp_path / "out")
-    with pytest.raises(EarmarkError):
-        cluster_devices(corpus / "audio", out=out, **failing)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("earmark.steps.channel.place_recordings", lambda **_: 1 / 0)
+        cluster_devices(corpus / "audio", 2, out=out)
     assert not list((out / "devices").iterdir())
     assert rows(out / "outdated" / CLUSTERS) == rows(undisturbed / CLUSTERS)
     cluster_devices(corpus / "audio", out=out)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from earmark import commands
 from earmark.config.load import make_config, read_config_file
 from earmark.config.model import Config
+from earmark.cores import count_cores
 from earmark.files.bundle import load
+from earmark.files.given import audio_input, voices_input
 from earmark.files.series.ts import write_ts
 from earmark.files.tables import read_table
 from earmark.methods.voices.series import as_series
@@ -50,10 +51,9 @@ def cluster_devices(
     """
     with tempfile.TemporaryDirectory() as scratch:
         given = {"devices": devices, "method": method, "labels": labels, "seed": seed}
-        settings = _config(config, **commands.audio_input(audio), **given, out=out or scratch)
+        settings = _config(config, **audio_input(audio), **given, out=out or scratch)
         with Run(settings, "earmark.cluster_devices") as run:
-            run.want("devices")
-            execute_here(run, commands.count_cores(cores))
+            execute_here(run, "devices", count_cores(cores))
             table = pd.DataFrame(
                 [row for _, row in read_table(run.out / "devices/clusters.csv", ["path"])]
             )
@@ -81,12 +81,9 @@ def group_voices(
             write_ts(Path(scratch, "arrays.ts"), as_series(items))
             items = [Path(scratch, "arrays.ts")]
         given = {"voices.groups": groups, "labels": labels, "seed": seed}
-        settings = _config(
-            config, **commands.voices_input(items), **given, out=out or Path(scratch, "out")
-        )
+        settings = _config(config, **voices_input(items), **given, out=out or Path(scratch, "out"))
         with Run(settings, "earmark.group_voices") as run:
-            run.want("voices")
-            cut = run.plan.result("cut_hierarchy")
-            assert cut is not None
-            execute_here(run, commands.count_cores(cores), None if out else [cut])
+            if out:
+                execute_here(run, "voices", count_cores(cores))
+            (cut,) = execute_here(run, "cut_hierarchy", count_cores(cores))
             return pd.DataFrame(load(run.out / cut.outputs[0])["table"])

@@ -9,7 +9,9 @@ from typer import Argument, Option
 
 from earmark import commands
 from earmark.collector import collect_rarely
+from earmark.cores import count_cores
 from earmark.errors import Failed, explain
+from earmark.files.given import audio_input, voices_input
 from earmark.version import __version__
 
 app = typer.Typer(
@@ -99,7 +101,7 @@ def devices(
 ) -> str:  # fmt: skip
     """Cluster recordings by the phone that made them."""
     given = {"devices": devices, "method": method, "labels": labels}
-    return _workflow("devices", context, **commands.audio_input(audio), **given)
+    return _workflow("devices", context, **audio_input(audio), **given)
 
 
 @workflow_command
@@ -109,9 +111,7 @@ def experiment(
     set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
 ) -> str:  # fmt: skip
     """Score every method on labelled recordings."""
-    return _workflow(
-        "experiment", context, **commands.audio_input(audio), labels=labels, devices=devices
-    )
+    return _workflow("experiment", context, **audio_input(audio), labels=labels, devices=devices)
 
 
 @workflow_command
@@ -123,7 +123,7 @@ def voices(
 ) -> str:  # fmt: skip
     """Group voices, and learn readable rules for them."""
     given = {"voices.groups": groups, "labels": labels}
-    return _workflow("voices", context, **commands.voices_input(inputs), **given)
+    return _workflow("voices", context, **voices_input(inputs), **given)
 
 
 @workflow_command
@@ -132,7 +132,7 @@ def calibrate(
     config: ConfigFile = None, set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
 ) -> str:  # fmt: skip
     """Learn likelihood ratios from labelled recordings."""
-    return _workflow("calibration", context, **commands.audio_input(audio), labels=labels)
+    return _workflow("calibration", context, **audio_input(audio), labels=labels)
 
 
 @app.command()
@@ -147,9 +147,7 @@ def assign(
     """Place new recordings or voices with a saved model."""
     from earmark.casework.assign import assign
 
-    return assign(
-        model, inputs, commands.configure(config, set_, out=out), commands.count_cores(cores)
-    )
+    return assign(model, inputs, commands.configure(config, set_, out=out), count_cores(cores))
 
 
 @app.command()
@@ -161,7 +159,7 @@ def verify(
     from earmark.casework.verify import verify
 
     settings = commands.configure(config, set_, out=out, labels=labels)
-    return verify(model, inputs, settings, commands.count_cores(cores))
+    return verify(model, inputs, settings, count_cores(cores))
 
 
 @app.command()
@@ -177,7 +175,7 @@ def compare(
     """Score questioned against reference recordings."""
     from earmark.casework.compare import compare
 
-    return compare(questioned, reference, Path(out), calibration, commands.count_cores(cores))
+    return compare(questioned, reference, Path(out), calibration, count_cores(cores))
 
 
 @app.command()
@@ -223,9 +221,11 @@ def clean(
     out: Annotated[Path, Argument(metavar="OUT", help="The folder of an earlier run.")],
 ) -> str:
     """Delete a run's intermediate files; results stay."""
-    from earmark.workflow.folder import clean
+    from earmark.files.folder import clean
+    from earmark.workflow.rules import read_rules
 
-    return f"Freed {clean(out) / 2**20:.0f} MB in {out}."
+    rules = read_rules(commands.configure(None, None))
+    return f"Freed {clean(out, rules) / 2**20:.0f} MB in {out}."
 
 
 def main() -> None:

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from earmark import commands
 from earmark.casework import store
-from earmark.casework.intake import inventory_name, take_in
+from earmark.casework.intake import take_in
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
 from earmark.files.clusters import cluster_rows
+from earmark.files.folder import replacing
+from earmark.files.given import audio_input
 from earmark.files.inventory import write_inventory
 from earmark.files.tables import write_table
 from earmark.report.record import count_line
-from earmark.workflow.folder import replacing
 
 Rows = list[dict[str, Any]]
 
@@ -28,7 +28,7 @@ def _phones(
 
     if len(inputs) > 1:
         raise EarmarkError("A devices model takes one folder of recordings, or one recording.")
-    source = Path(commands.audio_input(inputs[0])["audio"])
+    source = Path(audio_input(inputs[0])["audio"])
     found = take_in(source, Path(config.out), measure, cores, **config.segments.model_dump())
     clusters, confidence = KnownPhones.restored(model).assign(stack(found.features))
     return cluster_rows(found.keys, found.spans, clusters, confidence), found.files
@@ -46,9 +46,9 @@ def _voices(
 
 
 def assign(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
-    out = Path(config.out)
-    inventory = inventory_name(out, "assign")
-    with replacing(out, map(Path, inputs), "assigned.csv", inventory) as stage:
+    out, file = Path(config.out), store.find_model(model, store.DEVICES, store.VOICES)
+    paths = map(Path, inputs)
+    with replacing(out, "assign", paths, "assigned.csv", model=file) as (stage, inventory):
         kind, content = store.read_model(model, store.DEVICES, store.VOICES)
         rows, files = (_phones if kind == store.DEVICES else _voices)(
             content, inputs, config, cores

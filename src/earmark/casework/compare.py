@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from earmark.casework import store
-from earmark.casework.intake import inventory_name, take_in
+from earmark.casework.intake import take_in
 from earmark.casework.ratios import Ratios
 from earmark.errors import EarmarkError
+from earmark.files.folder import replacing
 from earmark.files.inventory import COLUMNS
 from earmark.files.tables import guard, write_table
 from earmark.methods.channel.method import is_thin
 from earmark.methods.channel.scorer import Scorer, restored_scorer
 from earmark.methods.channel.spectra import measure, stack
-from earmark.workflow.folder import replacing
 
 MOST_PAIRS = 25_000_000
 THIN, SHORT, SAME = (
@@ -30,8 +30,11 @@ THIN, SHORT, SAME = (
 def compare(
     questioned: Path, reference: Path, out: Path, calibration: Path | None, cores: int
 ) -> str:
-    inventory = inventory_name(out, "compare")
-    with replacing(out, [questioned, reference], "comparisons.csv", inventory) as stage:
+    file, paths = (
+        calibration and store.find_model(calibration, store.CALIBRATION),
+        [questioned, reference],
+    )
+    with replacing(out, "compare", paths, "comparisons.csv", model=file) as (stage, inventory):
         stored = store.read_model(calibration, store.CALIBRATION)[1] if calibration else {}
         scorer = restored_scorer(stored) if stored else Scorer.untrained()
         ratios = Ratios(**stored["ratios"]) if stored else None
@@ -47,8 +50,8 @@ def compare(
         points, thin = [scorer.project(m.spectra) for m in measures], [is_thin(m) for m in measures]
         short = [m.seconds < stored.get("shortest", 0) / 2 for m in measures]
         names, hashes = list(map(guard, known.paths)), np.array([key[:64] for key in known.keys])
-        with (stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
+        with (stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as table:
+            writer = csv.writer(table)
             writer.writerow(["questioned", "reference", "score", "log10_lr", "note"])
             for row, scores in enumerate(scorer.pair_scores(*points)):
                 is_thin_pair = thin[0][row] | thin[1]

@@ -15,7 +15,6 @@ from earmark.files.audio.recordings import Reader
 from earmark.files.inventory import complete, path_of, require_usable
 from earmark.files.listing import folder_of, list_files
 from earmark.methods.samples import Samples
-from earmark.workflow.folder import CURRENT
 
 T = TypeVar("T")
 
@@ -50,8 +49,3 @@ def take_in(
     require_usable(files, str(source))
     spans = np.array([span for reader in readers for span in reader.spans])
     return Intake([key for reader in readers for key in reader.keys], spans, features, files)
-
-
-def inventory_name(out: Path, command: str) -> str:
-    """`recordings.csv`, unless a workflow run in the same folder has its own."""
-    return f"{command}-recordings.csv" if (out / CURRENT).exists() else "recordings.csv"

@@ -37,9 +37,8 @@ def write_model(folder: Path, kind: str, content: dict[str, Any]) -> None:
     )
 
 
-def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
-    """The kind and content of the model in `given`, or in its usual place under an output
-    folder."""
+def find_model(given: Path, *kinds: str) -> Path:
+    """The `model.json` in `given`, or in its usual place under an output folder."""
     places = dict.fromkeys(
         [given, *(given / place for kind in kinds for place in USUAL_PLACES[kind])]
     )
@@ -47,7 +46,12 @@ def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
     if len(found) != 1:
         problem = f"both {found[0]} and {found[1]}: name one" if found else "no model.json"
         raise EarmarkError(f"Expected a {' or '.join(kinds)} in {given}, but it holds {problem}.")
-    folder, is_newer = found[0], False
+    return found[0] / "model.json"
+
+
+def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
+    """The kind and content of the model that `find_model` finds."""
+    folder, is_newer = find_model(given, *kinds).parent, False
     try:
         head = json.loads((folder / "model.json").read_bytes())
         version = head["format_version"]

@@ -6,21 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from earmark.casework import store
-from earmark.casework.intake import inventory_name
 from earmark.casework.voiceprints import read_voiceprints
 from earmark.config.model import Config
 from earmark.errors import some
+from earmark.files.folder import replacing
 from earmark.files.inventory import write_inventory
 from earmark.files.tables import write_table
 from earmark.methods.voices.integrity import COLUMNS, differences
 from earmark.methods.voices.model import VoiceModel
-from earmark.workflow.folder import replacing
 
 
 def verify(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
-    out = Path(config.out)
-    inventory = inventory_name(out, "verify")
-    with replacing(out, map(Path, inputs), "verify.csv", inventory) as stage:
+    out, file = Path(config.out), store.find_model(model, store.VOICES)
+    paths = map(Path, inputs)
+    with replacing(out, "verify", paths, "verify.csv", model=file) as (stage, inventory):
         saved = VoiceModel.restored(store.read_model(model, store.VOICES)[1])
         new, files = read_voiceprints(saved, inputs, config, cores)
         rows = list(differences(saved, new, cores))

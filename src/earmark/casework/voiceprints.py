@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from earmark import commands
 from earmark.casework.intake import take_in
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
+from earmark.files.given import voices_input
 from earmark.files.labels import read_labels, voice_labels
 from earmark.files.listing import folder_of, list_files
 from earmark.files.series.read import read_series
@@ -52,7 +52,7 @@ def _describe(model: VoiceModel, samples: Samples) -> tuple[np.ndarray, np.ndarr
 def read_voiceprints(
     model: VoiceModel, inputs: Sequence[str], config: Config, cores: int
 ) -> tuple[Voiceprints, Files]:
-    given, root = commands.voices_input(inputs), None
+    given, root = voices_input(inputs), None
     if bool(given["audio"]) != ("front" in model.reading):
         raise EarmarkError(
             f"This model was made from {'series files' if given['audio'] else 'audio'}, "

@@ -15,7 +15,7 @@ from earmark.config.base import Section
 from earmark.config.model import Config
 from earmark.errors import EarmarkError, nearest
 from earmark.files.text import read_text
-from earmark.workflow.home import workflow_home
+from earmark.home import workflow_home
 
 DOTTED_KEYS = ("sweep", "features", "methods", "names", "published")  # keyed by the user's words
 
@@ -116,6 +116,11 @@ def _describe(error: Mapping[str, Any]) -> str:
         return f"{key}: {given!r} is not valid; did you mean {nearest(str(given), choices)!r}?"
     problem = "should hold `key: value` pairs" if error["type"] == "model_type" else error["msg"]
     return f"{key}: {problem}, but it is {given!r}."
+
+
+def own_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Earmark's part of a config that it shares with another workflow."""
+    return {key: value for key, value in merge(given).items() if key in Config.model_fields}
 
 
 def make_config(*layers: Mapping[str, Any]) -> Config:

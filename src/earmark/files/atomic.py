@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 SCRATCH = "work/tmp"
+STAGE = "earmark-stage-"
 
 
 def sync(path: Path) -> None:
@@ -34,7 +35,7 @@ def move(source: Path, target: Path) -> None:
 def staged(out: Path, *names: str) -> Iterator[Path]:
     """A scratch folder to write `names` into. They move into `out` if the block succeeds."""
     (out / SCRATCH).mkdir(parents=True, exist_ok=True)
-    stage = Path(tempfile.mkdtemp(dir=out / SCRATCH))
+    stage = Path(tempfile.mkdtemp(prefix=STAGE, dir=out / SCRATCH))
     try:
         for name in names:
             (stage / name).parent.mkdir(parents=True, exist_ok=True)

@@ -6,24 +6,12 @@ import hashlib
 import json
 import platform
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from earmark.libraries import LIBRARIES, release
 from earmark.version import __version__
 
-LIBRARIES = (
-    "numpy",
-    "scipy",
-    "soundfile",
-    "av",
-    "soxr",
-    "scikit-learn",
-    "numba",
-    "torch",
-    "snakemake",
-)
 Files = Sequence[Mapping[str, Any]]
 
 
@@ -43,9 +31,7 @@ def write_record(
 ) -> dict[str, Any]:
     """`inputs_sha256` is the hash of the files' own hashes, sorted, one to a line."""
     versions = {"earmark": __version__, "python": platform.python_version()}
-    for name in LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
+    versions |= {name: release(module) for module, name in LIBRARIES.items() if release(module)}
     hashes = "".join(sorted(f"{row['sha256']}\n" for row in files if row["sha256"]))
     record = {
         "command": provenance["command"],

@@ -13,12 +13,12 @@ from earmark.files.atomic import staged
 from earmark.files.audio.decode import decode
 from earmark.files.audio.recordings import Reader
 from earmark.files.audio.samples import Unusable
+from earmark.files.folder import claimed
 from earmark.files.inventory import complete, path_of, require_usable, write_inventory
 from earmark.files.listing import folder_of, list_files
 from earmark.methods.samples import RATE
 from earmark.simulate.conditions import Conditions
 from earmark.simulate.corpus import Measured, Speaker, write_corpus
-from earmark.workflow.folder import claimed
 
 MOST_SAMPLES = 2**28  # of one folder held in memory, shared among its files
 OUTPUTS = ("recordings.csv", "audio", "labels.csv")

@@ -1,4 +1,4 @@
-"""What the rules ask of a run: each job's inputs, parameters and resources."""
+"""Between Snakemake and a run: each job's files and resources, and the run's start and end."""
 
 from __future__ import annotations
 
@@ -10,23 +10,28 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from earmark.config.load import make_config
+from snakemake.io import flag
+from snakemake.path_modifier import PATH_MODIFIER_FLAG
+
+from earmark.config.load import make_config, own_keys
+from earmark.config.model import Config
 from earmark.errors import EarmarkError, explain
 from earmark.files.text import printable
+from earmark.home import PACKAGE
 from earmark.workflow.digest import digest
-from earmark.workflow.home import PACKAGE
-from earmark.workflow.plan import Plan
-from earmark.workflow.run import PLAN, Run, marker
-from earmark.workflow.step import Step
+from earmark.workflow.edges import every_shard, output_of
+from earmark.workflow.rules import Directive, Rule
+from earmark.workflow.run import PLAN, Run
+from earmark.workflow.step import Step, flatten
 
-TASK_OF = {"report_devices": "devices", "report_voices": "voices"}
-TASK_OF |= {"report_experiment": "experiment", "calibrate": "calibration", "list_recordings": "all"}
 Wildcards = Any
+CHECKPOINT = "await_inputs"
 
 
 @contextmanager
@@ -41,101 +46,220 @@ def _plain_errors() -> Iterator[None]:
 
 
 class Bridge:
-    """The main process plans, as targets are asked for. A cluster job reads that plan."""
+    """The main process plans, as files are asked for. A cluster job reads that plan."""
 
     launched: ClassVar[Run | None] = None  # set by the `earmark` command, which plans first
 
-    def __init__(self, config: Mapping[str, Any], is_main: bool, is_dry: bool) -> None:
-        self.run = self.launched
+    @classmethod
+    def of(cls, workflow: Any, given: Mapping[str, Any]) -> Bridge:
+        """One for each output folder: every `use rule` reads a module's Snakefile anew."""
+        is_module = not workflow.modifier.is_main_snakefile()
         with _plain_errors():
-            if is_main and not self.run:
-                command = shlex.join(["snakemake", *sys.argv[1:]])
-                self.run = Run(make_config(config), command, is_dry)
-                atexit.register(self.run.close)
-            self.out = _safe_prefix(os.path.expanduser(str(config["out"])))  # noqa: PTH111
-            if self.run:
-                self.plan = self.run.plan
-            else:
-                self.plan = Plan([Step(**s) for s in json.loads(Path(self.out, PLAN).read_bytes())])
+            config = make_config(own_keys(given) if is_module else given)
+            out = str(workflow.modifier.modify_path(os.path.expanduser(config.out)))  # noqa: PTH111
+            config = config.model_copy(update={"out": out})
+            bridges = vars(workflow).setdefault("earmark_bridges", {})
+            if out not in bridges:
+                bridges[out] = cls(workflow, config, is_module)
+            elif bridges[out].config != config:
+                raise EarmarkError(f"Two configs write to {out}: give each its `out` or `prefix`.")
+        return bridges[out]
 
-    def path(self, name: str) -> str:
-        return os.path.normpath(f"{self.out}/{name}")
+    def __init__(self, workflow: Any, config: Config, is_module: bool) -> None:
+        self.workflow, self.is_module, self.run = workflow, is_module, self.launched
+        self.config = self.run.config if self.run else config
+        self._out = _safe_prefix(config.out)
+        if workflow.is_main_process and not self.run:
+            command = shlex.join(["snakemake", *sys.argv[1:]])
+            self.run = Run(config, command, workflow.output_settings.dryrun, rules={})
+            atexit.register(self.run.close)
+        self._names: dict[str, str] = {}  # ours, by Snakemake's: a module may rename its rules
+        self._awaited: list[str] = []
+        self._is_hooked = False
 
-    def bundle(self, rule: str) -> str:
-        return self.path(f"work/{rule}/{{key}}.npz")
+    def out(self, name: str) -> str:
+        """The path of a file under the output folder. A module's `prefix` is in it already."""
+        return flag(os.path.normpath(f"{self._out}/{name}"), PATH_MODIFIER_FLAG)
 
-    def target(self, task: str) -> Callable[[Wildcards], list[str]]:
-        """A task's results and their markers. Asking for the markers reruns an outdated result
-        even when Snakemake's own record of its inputs is lost."""
+    def grows(self, **resources: tuple[float, ...]) -> dict[str, Callable[..., int]]:
+        """Resources that rise with the job's input, and double with each retry."""
+
+        def growing(base: float, per_gb: float, most: float = math.inf) -> Callable[..., int]:
+            def amount(wildcards: Wildcards, attempt: int, rulename: str) -> int:
+                gigabytes = self._step(self._names[rulename], wildcards).megabytes / 1024
+                return math.ceil(min(base + per_gb * gigabytes, most) * 2 ** (attempt - 1))
+
+            return amount
+
+        return {name: growing(*terms) for name, terms in resources.items()}
+
+    def files(self, rule: str, **wildcards: Any) -> Callable[[Wildcards], list[str]]:
+        """An input function for a user's rule: the output of `rule`, for each shard it has."""
+        request = digest([rule, wildcards])
 
         def paths(_: Wildcards) -> list[str]:
+            if not self.run:
+                return [self.out(name) for name in self._stored["asked"][request]]
+            with self._planning() as run:
+                is_sharded = "shard" in run.plan.rules[rule].wildcards
+                edge = (every_shard if is_sharded else output_of)(rule, **wildcards)
+                run.asked[request] = [step.outputs[0] for step in flatten(edge(run.plan.root))]
+                return [self.out(name) for name in run.asked[request]]
+
+        return paths
+
+    def wait_for(self, files: list[str]) -> None:
+        """Have a user's rules make `files` before Earmark lists its input."""
+        self._awaited += files
+
+    def awaited(self, _: Wildcards = None) -> list[str]:
+        """The inputs that a user's rules make."""
+        return [flag(path, PATH_MODIFIER_FLAG) for path in self._upstream]
+
+    @cached_property
+    def _upstream(self) -> list[str]:
+        config = self.config
+        tables = [feature.vectors for feature in config.features.values()]
+        given = map(
+            os.path.normpath, filter(None, [config.audio, *config.series, config.labels, *tables])
+        )
+        made = [p for p in given if any(rule.is_producer(p) for rule in self.workflow.rules)]
+        return [*self._awaited, *made]
+
+    def adopt(self, rules: Any, checkpoints: Any) -> None:
+        """Hand the rules to the plan, and have Snakemake ask the plan for their files."""
+        for name, proxy in rules._rules.items():
+            rule = proxy.rule
+            if (
+                not hasattr(rule, "ruleinfo")
+                or rule.ruleinfo is None
+                or hasattr(rule, "is_adopted")
+            ):
+                continue
+            rule.is_adopted, self._names[rule.name] = True, name
+            if name == CHECKPOINT:
+                self._checkpoint = getattr(checkpoints, name)
+                continue
+            declared = self._declared(name, rule.ruleinfo)
             if self.run:
-                with _plain_errors():
-                    self.run.want(task)
-            wanted = self.plan.results if self.run else []
-            return [self.path(name) for step in wanted for name in (*step.results, marker(step))]
+                self.run.plan.rules[name] = declared
+            rule.input.clear()
+            rule.input._names.clear()
+            rule.set_input(partial(self._inputs, declared))
+            if declared.function:
+                self._equip(rule, declared)
 
-        return paths
+    def _declared(self, name: str, info: Any) -> Rule:
+        inputs = Directive(info.input.paths, info.input.kwpaths) if info.input else Directive()
+        outputs = [os.path.relpath(p, self._out) for p in info.output.paths] if info.output else []
+        threads = info.threads if isinstance(info.threads, int) else 1
+        return Rule.declared(name, inputs, Directive(*info.params or ()), outputs, threads)
 
-    def step(self, wildcards: Wildcards, result: str = "") -> Step:
-        if not result:
-            return self.plan.steps[wildcards.key]
-        if self.run and not self.plan.result(result):  # a result was asked for by its file name
-            with _plain_errors():
-                self.run.want(TASK_OF[result])
-                self.run.retire_outdated()
-        step = self.plan.result(result)
-        assert step is not None
-        return step
+    def _equip(self, rule: Any, declared: Rule) -> None:
+        """Give a step's rule its script's one param, a log and a benchmark file."""
+        rule.params.clear()
+        rule.params._names.clear()
+        rule.set_params(job=partial(self._job, declared.name))
+        parts = [] if declared.is_result else [Path(declared.outputs[0]).stem]
+        stem = ".".join([declared.name, *parts])
+        if not rule.log:
+            rule.log_modifier = rule.output_modifier
+            rule.set_log(self.out(f"work/logs/{stem}.log"))
+        if not rule.benchmark:
+            rule.benchmark_modifier = rule.output_modifier
+            rule.benchmark = self.out(f"work/benchmarks/{stem}.tsv")
 
-    def inputs(self, result: str = "") -> Callable[[Wildcards], list[str]]:
-        def paths(wildcards: Wildcards) -> list[str]:
-            step = self.step(wildcards, result)
-            return [self.path(name) for name in step.needs + [marker(step)] * bool(result)]
+    def _inputs(self, rule: Rule, wildcards: Wildcards) -> list[str]:
+        if rule.function:
+            return [self.out(name) for name in self._step(rule.name, wildcards).needs]
+        if not self.run:
+            return []
+        with self._planning() as run:
+            return [self.out(name) for step in run.want(rule.name) for name in step.outputs]
 
-        return paths
+    def _job(self, rule: str, wildcards: Wildcards) -> SimpleNamespace:
+        """The script's param. Snakemake does not track such an object: the step's key does."""
+        step = vars(self._step(rule, wildcards))
+        return SimpleNamespace(step=step, out=self._out, package=str(PACKAGE), prefix=sys.prefix)
 
-    def job(self, result: str = "") -> Callable[[Wildcards], SimpleNamespace]:
-        """The script's parameter. Snakemake need not track it: the step's key does."""
-        return lambda wildcards: SimpleNamespace(
-            step=vars(self.step(wildcards, result)),
-            out=self.out,
-            package=str(PACKAGE),
-            prefix=sys.prefix,
+    @cached_property
+    def _stored(self) -> dict[str, Any]:
+        return json.loads(Path(self._out, PLAN).read_bytes())
+
+    def _step(self, rule: str, wildcards: Wildcards) -> Step:
+        key = wildcards.get("key")
+        if not self.run:
+            return Step(**self._stored["steps"][key or rule])
+        if key in self.run.plan.steps:
+            return self.run.plan.steps[key]
+        with self._planning() as run:
+            return self._find(run, rule, key) if key else self._result(run, rule)
+
+    def _find(self, run: Run, rule: str, key: str) -> Step:
+        """An intermediate file was asked for by its name: plan targets until one has it."""
+        for target in (name for name, one in run.plan.rules.items() if not one.function):
+            with suppress(EarmarkError):
+                run.plan.want(target)
+            if key in run.plan.steps:
+                return run.plan.steps[key]
+        raise EarmarkError(
+            f"This config and input give no file of {rule} with the key {key}. "
+            "A dry run (-n) lists their files."
         )
 
-    def threads(self, result: str = "") -> Callable[[Wildcards], int]:
-        return lambda wildcards: self.step(wildcards, result).threads
+    def _result(self, run: Run, rule: str) -> Step:
+        """A result's name is fixed, so Snakemake must be told when it is out of date."""
+        (step,) = run.want(rule)
+        if not run.is_done(step):
+            self.workflow.dag.forcefiles.update(map(self.out, step.outputs))
+        return step
 
-    def grows(
-        self, base: float, per_gb: float, most: float = math.inf, result: str = ""
-    ) -> Callable[..., int]:
-        """A resource that rises with the job's audio up to `most`, and doubles with each retry."""
+    @contextmanager
+    def _planning(self) -> Iterator[Run]:
+        assert self.run is not None
+        with _plain_errors():
+            self.run.claim(is_shared=self.is_module)
+            self._hook()
+        if self._upstream:
+            self._checkpoint.get(key=digest(self._upstream))
+        planned = len(self.run.plan.steps), len(self.run.results)
+        with _plain_errors():
+            yield self.run
+            if self.run.has_started and planned != (
+                len(self.run.plan.steps),
+                len(self.run.results),
+            ):
+                self.run.start(s for s in self.run.results.values() if not self.run.is_done(s))
 
-        def amount(wildcards: Wildcards, attempt: int) -> int:
-            gigabytes = self.step(wildcards, result).megabytes / 1024
-            return math.ceil(min(base + per_gb * gigabytes, most) * 2 ** (attempt - 1))
+    def _hook(self) -> None:
+        """Snakemake ignores a module's handlers. So join the main Snakefile's, now it is read."""
 
-        return amount
+        def both(first: Callable[[Any], None], second: Callable[[Any], None], log: Any) -> None:
+            first(log)
+            second(log)
 
-    def gpus(self) -> dict[str, int]:
-        count = self.run.config.resources.gpus if self.run else 0
-        return {"gpu": count} if count else {}
+        if not self._is_hooked:
+            workflow, self._is_hooked = self.workflow, True
+            workflow._onstart = partial(both, workflow._onstart, self._on_start)
+            workflow._onsuccess = partial(both, self._on_success, workflow._onsuccess)
+            workflow._onerror = partial(both, workflow._onerror, self._on_error)
 
-    def on_start(self) -> None:
-        if self.run:
-            with _plain_errors():
-                self.run.start()
+    def _on_start(self, _: Any) -> None:
+        assert self.run is not None
+        due = {self._names.get(job.rule.name) for job in self.workflow.dag.needrun_jobs()}
+        is_real = not self.workflow.touch
+        with _plain_errors():
+            self.run.start(s for rule, s in self.run.results.items() if is_real and rule in due)
 
-    def on_success(self) -> None:
+    def _on_success(self, _: Any) -> None:
         if self.run and not self.launched:
             with _plain_errors():
                 print(f"\n{printable(self.run.succeed())}\n", file=sys.stderr)
 
-    def on_error(self) -> None:
+    def _on_error(self, _: Any) -> None:
         if self.run and not self.launched:
             with _plain_errors():
-                if failure := self.run.fail():
+                if failure := self.run.failure():
                     print(f"\nError: {failure[1]}\n", file=sys.stderr)
                     raise SystemExit(failure[0])
 

@@ -2,50 +2,68 @@
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import json
-import re
+from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib.metadata import version
+from importlib.util import resolve_name
+from pathlib import Path
 from typing import Any
 
-from earmark.workflow.home import PACKAGE
+from earmark.home import PACKAGE
+from earmark.libraries import LIBRARIES, release
 
-# Libraries whose release can change a result, by import name.
-LIBRARIES = {"sklearn": "scikit-learn", "pysilk": "silk-python"} | {
-    name: name for name in ("numpy", "scipy", "torch", "av", "soundfile", "soxr", "numba")
-}
-_IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.M)
+BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
+def imports(statements: Sequence[ast.AST], package: str) -> Iterator[str]:
+    """All that may be a module among the names imported, at any depth of the code."""
+    for node in statements:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield (base := resolve_name("." * node.level + (node.module or ""), package))
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+        for block in BLOCKS:
+            yield from imports(getattr(node, block, ()), package)
+
+
 @cache
-def _module(name: str) -> tuple[str, frozenset[str]]:
-    """A module's own digest and the modules it imports. Data files beside it count too."""
-    if name in LIBRARIES:
-        return version(LIBRARIES[name]), frozenset()
-    path = PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
-    if not name.startswith("earmark.") or not path.is_file():
-        return "", frozenset()
-    source = path.read_text(encoding="utf-8")
-    imported = set()
-    for package, names, plain in _IMPORT.findall(source):
-        imported |= {(package or plain).partition(".")[0], package or plain}
-        if package.startswith("earmark"):
-            imported |= {f"{package}.{member}" for member in re.findall(r"\w+", names)}
-    data = sorted([*path.parent.glob("templates/*"), *path.parent.glob(f"{path.stem}.json")])
-    return digest([source, [file.read_text(encoding="utf-8") for file in data]]), frozenset(
-        imported
-    )
+def _data(folder: Path) -> dict[str, str]:
+    """Hashes of the files beside a package's modules that are no code: weights and templates."""
+    files = [*folder.iterdir(), *folder.glob("templates/*")]
+    return {
+        file.name: hashlib.sha256(file.read_bytes()).hexdigest()
+        for file in files
+        if file.suffix not in (".py", ".pyc", ".typed") and file.name[0] != "." and file.is_file()
+    }
+
+
+@cache
+def _module(name: str) -> tuple[Any, set[str]]:
+    """What identifies a module, and the modules that it needs."""
+    top = name.partition(".")[0]
+    if top != "earmark":
+        return (release(top) if name in LIBRARIES else None), {top}
+    path = PACKAGE.joinpath(*name.split(".")[1:])
+    path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    if name == top or not path.is_file():  # the top package only names the API, lazily
+        return None, set()
+    source, parent = path.read_bytes(), name.rpartition(".")[0]
+    imported = imports(ast.parse(source).body, name if path.stem == "__init__" else parent)
+    data = {} if path.stem == "__init__" else _data(path.parent)
+    return [hashlib.sha256(source).hexdigest(), data], {parent, *imported}
 
 
 @cache
 def code_digest(module: str) -> str:
     """Changes when `module`, or anything it imports directly or not, does."""
-    found: dict[str, str] = {}
+    found: dict[str, Any] = {}
     waiting = [module]
     while waiting:
         name = waiting.pop()

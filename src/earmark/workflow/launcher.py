@@ -7,19 +7,15 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
 from contextlib import chdir, nullcontext, redirect_stderr
 from pathlib import Path
 
+from earmark.config.model import Config
 from earmark.errors import EarmarkError, Failed
-from earmark.workflow.bridge import Bridge
-from earmark.workflow.folder import is_ours
-from earmark.workflow.home import workflow_home
+from earmark.files.folder import is_ours
+from earmark.home import workflow_home
 from earmark.workflow.run import Run
 
-DRY = {"-n", "--dry-run", "--dryrun"}
-ONLY_LOOKS = DRY | {"--report", "--dag", "--rulegraph", "--filegraph", "--summary", "--lint"}
-ONLY_LOOKS |= {"--list-rules", "--unlock", "--conda-create-envs-only", "--help", "--version"}
 TAKES_A_PATH = {"--report", "--conda-prefix", "--workflow-profile", "--profile"}
 NEARLY_FULL = 2**20
 
@@ -35,7 +31,7 @@ class _Progress(io.StringIO):
         if finished := re.search(r"Finished jobid: \d+ \(Rule: (\w+)\)", text):
             self._rule = finished[1]
         done = re.search(r"(\d+) of (\d+) steps \((.+?)\) done", text)
-        if done and "_" in self._rule and self._rule != "mark_current":
+        if done and "_" in self._rule:
             print(f"[{done[1]}/{done[2]}] {self._rule.replace('_', ' ')}", file=self._terminal)
         return super().write(text)
 
@@ -46,14 +42,27 @@ def _profile(name: str) -> str:
     return str(path.absolute()) if path.exists() else name
 
 
-def _snakemake(run: Run, task: str, directory: Path, arguments: Sequence[str]) -> bool:
+def _arguments(task: str, cores: int | None, profile: str | None, extra: list[str]) -> list[str]:
+    """Snakemake's, for a run in the output folder."""
+    previous = ["", *extra]
+    arguments = [
+        str(Path(a).absolute()) if previous[i] in TAKES_A_PATH else a for i, a in enumerate(extra)
+    ]
+    own = ["--snakefile", str(workflow_home() / "Snakefile")]
+    own += ["--profile", _profile(profile)] if profile else []
+    own += ["--cores", str(cores)] if cores else []
+    return [task, *own, *arguments]
+
+
+def _snakemake(run: Run, arguments: list[str]) -> bool:
     from snakemake.cli import main
 
+    from earmark.workflow.bridge import Bridge
+
     Bridge.launched = run
-    fixed = [task, "--snakefile", str(workflow_home() / "Snakefile"), "--config", "out=."]
     try:
-        with chdir(directory):
-            main([*fixed, *arguments])
+        with tempfile.TemporaryDirectory() as blank, chdir(run.out if is_ours(run.out) else blank):
+            main([*arguments, "--config", "out=."])
     except SystemExit as stop:
         return not stop.code
     finally:
@@ -61,35 +70,43 @@ def _snakemake(run: Run, task: str, directory: Path, arguments: Sequence[str]) -
     return True
 
 
+def _is_dry(arguments: list[str]) -> bool:
+    """As Snakemake itself understands them."""
+    from snakemake.cli import parse_args
+
+    with redirect_stderr(io.StringIO()) as said:
+        try:
+            _, options = parse_args(arguments)
+        except SystemExit as stop:
+            if not stop.code:
+                raise
+            raise EarmarkError(said.getvalue().strip().splitlines()[-1]) from None
+    if options.config or options.configfile or options.directory:
+        raise EarmarkError("Give settings before `--`, with --config FILE, --set and -o.")
+    return options.dryrun
+
+
 def launch(
-    run: Run, task: str, cores: int | None, profile: str | None, extra: Sequence[str]
+    config: Config,
+    command: str,
+    task: str,
+    cores: int | None,
+    profile: str | None,
+    extra: list[str],
 ) -> str:
     """Run `task` under Snakemake, with its `extra` arguments. Returns the summary."""
-    if {"--config", "--configfile", "--configfiles", "-C", "--directory", "-d"} & set(extra):
-        raise EarmarkError("Give settings before `--`, with --config FILE, --set and -o.")
-    run.want(task)
-    if run.is_done() and not extra:
-        return f"Nothing to be done.\n{run.succeed()}"
-
-    previous = ["", *extra]
-    arguments = [
-        str(Path(a).absolute()) if previous[i] in TAKES_A_PATH else a for i, a in enumerate(extra)
-    ]
-    arguments += ["--profile", _profile(profile)] if profile else []
-    if cores and not {"--cores", "-c"} & set(extra):
-        arguments += ["--cores", str(cores)]
-    if ONLY_LOOKS & {argument.partition("=")[0] for argument in extra}:
-        with tempfile.TemporaryDirectory() as blank:
-            if not _snakemake(run, task, run.out if is_ours(run.out) else Path(blank), arguments):
-                raise Failed(1, "Snakemake stopped; its message is above.")
-        return ""
-
-    progress = _Progress()
-    with nullcontext() if extra else redirect_stderr(progress):
-        succeeded = _snakemake(run, task, run.out, arguments)
-    if succeeded:
-        return run.succeed()
-    raise Failed(*(run.fail() or (1, _without_a_cause(run.out, progress.getvalue()))))
+    arguments = _arguments(task, cores, profile, extra)
+    with Run(config, command, dry=bool(extra) and _is_dry(arguments)) as run:
+        if all(map(run.is_done, run.want(task))) and not extra:
+            return f"Nothing to be done.\n{run.succeed()}"
+        progress = _Progress()
+        with nullcontext() if extra else redirect_stderr(progress):
+            succeeded = _snakemake(run, arguments)
+        if succeeded:
+            return run.succeed() if run.has_started else ""
+        if extra and not run.has_started:
+            raise Failed(1, "Snakemake stopped; its message is above.")
+        raise Failed(*(run.failure() or (1, _without_a_cause(run.out, progress.getvalue()))))
 
 
 def _without_a_cause(out: Path, output: str) -> str:

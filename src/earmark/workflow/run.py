@@ -3,110 +3,123 @@
 from __future__ import annotations
 
 import json
-import shutil
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
+from earmark.files import folder, receipts
 from earmark.files.atomic import write_text
-from earmark.workflow import folder
+from earmark.files.labels import FOLDERS
+from earmark.files.receipts import Receipt
 from earmark.workflow.job import FAILURE
 from earmark.workflow.plan import Plan
-from earmark.workflow.planning import results
-from earmark.workflow.planning.sources import Sources
-from earmark.workflow.planning.tasks import TASKS, default_tasks
+from earmark.workflow.rules import Rule, read_rules
+from earmark.workflow.sources import Sources
 from earmark.workflow.step import Step, execute
 
 PLAN = "work/plan.json"
+LISTING = "list_recordings"
 
 
 class Run(ExitStack):
-    """Holds the output folder from the first `want` until it is closed."""
+    """Holds the output folder from `claim` until it is closed. A dry run holds nothing."""
 
-    def __init__(self, config: Config, command: str, dry: bool = False) -> None:
+    def __init__(
+        self, config: Config, command: str, dry: bool = False, rules: dict[str, Rule] | None = None
+    ) -> None:
         super().__init__()
         self.config, self.dry = config, dry
         self.out = Path(config.out).expanduser().absolute()
-        self.plan = Plan()
-        self.sources = Sources(config, self.out, self.plan, command)
-        self.tasks: list[str] = []
+        self.sources = Sources(config, self.out, command)
+        self.plan = Plan(read_rules(config) if rules is None else rules, self.sources)
+        self.results: dict[str, Step] = {}  # that are asked for, by rule
+        self.asked: dict[str, list[str]] = {}  # the intermediate files that users' rules read
+        self._due: dict[str, Step] = {}
+        self._aside: list[Receipt] = []
+        self._is_claimed = self.has_started = False
 
-    def want(self, task: str = "all") -> None:
-        """Add a task's steps to the plan."""
-        tasks = default_tasks(self.config) if task == "all" else [task]
-        for name in (name for name in tasks if name not in self.tasks):
-            if not self.tasks:
-                self._take_folder()
-            self.tasks.append(name)
-            try:
-                TASKS[name](self.sources)
-            except EarmarkError:
-                self._retire(results.OF_TASK[name])
-                raise
-
-    def _take_folder(self) -> None:
+    def claim(self, is_shared: bool = False) -> None:
+        """`is_shared` lets another workflow's files lie in the folder too."""
+        if self._is_claimed:
+            return
         inputs = [Path(path) for path in (self.config.audio, *self.config.series) if path]
+        outputs = [name for rule in self.plan.rules.values() for name in rule.outputs]
+        needed = {name.partition("/")[0] for name in outputs if is_shared}
         if self.dry and not self.sources.is_demo:
-            folder.check_usable(self.out, inputs)
+            folder.check_usable(self.out, inputs, needed)
         else:
-            self.enter_context(folder.claimed(self.out, inputs))
+            self.enter_context(folder.claimed(self.out, inputs, needed))
+        self._is_claimed = True
 
-    def _retire(self, names: list[str]) -> None:
-        if not self.dry:
-            folder.retire(self.out, names)
+    def want(self, rule: str) -> list[Step]:
+        """Plan a rule or a target. It changes no result."""
+        self.claim()
+        steps = self.plan.want(rule)
+        for step in steps:
+            if step.is_result and step.rule not in self.results:
+                step.receipt.update(vars(self._receipt(step)))
+                self.results[step.rule] = step
+        return steps
 
-    def _is_current(self, step: Step) -> bool:
-        return all((self.out / name).exists() for name in [marker(step), *step.results])
+    def _receipt(self, step: Step) -> Receipt:
+        facts = {"recordings": self.sources.fingerprint} if step.is_audio else {}
+        given = (self.config.audio, *self.config.series, self.config.labels)
+        places = [Path(name).expanduser() for name in given if name and name != FOLDERS]
+        recorded = [str(path.absolute()) for path in places if "provenance" in step.arguments]
+        return Receipt(step.rule, step.outputs, facts | {step.rule: step.key}, recorded)
 
-    def is_done(self) -> bool:
-        return all(map(self._is_current, self.plan.results))
+    def is_done(self, step: Step) -> bool:
+        if step.is_result:
+            return receipts.is_current(self.out, Receipt(**step.receipt))
+        return (self.out / step.outputs[0]).exists()
 
-    def retire_outdated(self) -> None:
-        for step in self.plan.results:
-            if not self._is_current(step):
-                self._retire(step.results)
-
-    def start(self) -> None:
-        """Before the first job: set outdated results aside, and leave the plan for cluster jobs."""
-        self.retire_outdated()
-        for step in self.plan.results:
-            for old in set((self.out / folder.CURRENT).glob(f"{step.rule}-*")) - {
-                self.out / marker(step)
-            }:
-                old.unlink()
-        (self.out / FAILURE).unlink(missing_ok=True)
-        write_text(self.out, PLAN, json.dumps([vars(step) for step in self.plan.steps.values()]))
+    def start(self, due: Iterable[Step]) -> None:
+        """Make way for the `due` results, and leave the plan for cluster jobs."""
+        for step in due:
+            if step.is_result and step.rule not in self._due:
+                self._due[step.rule] = step
+                self._aside += receipts.make_way(self.out, Receipt(**step.receipt))
+        if not self.has_started:
+            (self.out / FAILURE).unlink(missing_ok=True)
+        self.has_started = True
+        steps = {s.rule if s.is_result else s.key: vars(s) for s in self.plan.steps.values()}
+        write_text(self.out, PLAN, json.dumps({"steps": steps, "asked": self.asked}))
 
     def succeed(self) -> str:
         """After the last job: make sure that the inputs are what they were; give the summary."""
-        names = [name for step in self.plan.results for name in step.results]
         try:
             self.sources.check_unchanged()
         except EarmarkError:
-            self._retire(names)
+            for rule in self._due:
+                receipts.withdraw(self.out, rule)
             raise
-        folder.drop_retired(self.out, names)
-        texts = [
-            (self.out / name).read_text("utf-8") for name in names if name.endswith("summary.txt")
-        ]
+        receipts.drop_replaced(self.out)
+        if unmade := [rule for rule, step in self.results.items() if not self.is_done(step)]:
+            return f"The results in {self.out} are not up to date: {', '.join(unmade)} did not run."
+        names = [name for step in self.results.values() for name in step.outputs]
+        texts = [(self.out / n).read_text("utf-8") for n in names if n.endswith("summary.txt")]
         return "".join(texts) + f"Results are in {self.out}"
 
-    def fail(self) -> tuple[int, str] | None:
-        """After a failed job: still account for the files; give the job's status and message."""
+    def fail(self, is_bad_input: bool) -> None:
+        """After a failed job: still account for the files. Bad input leaves earlier results in
+        place, unless they are about other recordings."""
         from earmark.steps.inventory import check_usable
 
-        listing = self.plan.result("list_recordings")
-        if listing and all((self.out / name).exists() for name in listing.needs):
-            if not (self.out / listing.results[0]).exists() and shutil.disk_usage(self.out).free:
-                execute(listing, self.out, 1)
-            check_usable([self.out / name for name in listing.needs], listing.arguments["others"])
-        if not (self.out / FAILURE).exists():
-            return None
-        status, _, message = (self.out / FAILURE).read_text("utf-8").partition("\n")
+        listing = self.results.get(LISTING)
+        try:
+            if listing and all((self.out / name).exists() for name in listing.needs):
+                if is_bad_input and not self.is_done(listing):
+                    execute(listing, self.out, 1)
+                check_usable([self.out / name for name in listing.needs], **listing.arguments)
+        finally:
+            if is_bad_input:
+                receipts.put_back(self.out, self._aside)
+
+    def failure(self) -> tuple[int, str] | None:
+        """Wind up after a job of another process failed; give the status and message it left."""
+        note = self.out / FAILURE
+        status, _, message = (note.read_text("utf-8") if note.exists() else "").partition("\n")
+        self.fail(is_bad_input=status == "2")
         return (int(status), message) if message else None
-
-
-def marker(step: Step) -> str:
-    """An empty file that says which key a result, whose name is fixed, was last asked for under."""
-    return f"{folder.CURRENT}/{step.rule}-{step.key}"

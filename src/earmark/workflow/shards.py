@@ -5,19 +5,32 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from earmark.files.listing import Entry
 
 
+@dataclass(frozen=True, eq=False)
+class Shard:
+    name: str  # follows from its files' paths alone
+    entries: list[Entry]
+    megabytes: float
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def make_shards(
     entries: Sequence[Entry], size: int, megabytes: float, at_least: int
-) -> list[list[Entry]]:
+) -> list[Shard]:
     """Halve by the bits of each path's hash until a part is small enough."""
 
-    def split(part: list[tuple[int, Entry]], bit: int) -> Iterator[list[Entry]]:
-        is_small = len(part) <= size and sum(e.weight for _, e in part) <= megabytes * 2**20
+    def split(part: list[tuple[int, Entry]], bit: int) -> Iterator[Shard]:
+        weight = sum(entry.weight for _, entry in part) / 2**20
+        is_small = len(part) <= size and weight <= megabytes
         if len(part) == 1 or (part and is_small and 2**bit >= at_least):
-            yield [entry for _, entry in part]
+            least = min(number for number, _ in part)
+            yield Shard(f"shard-{least % 16**4:04x}", [entry for _, entry in part], weight)
         elif part:
             for side in (0, 1):
                 yield from split([item for item in part if item[0] >> bit & 1 == side], bit + 1)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import importlib
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from earmark.files.atomic import staged
+from earmark.files.receipts import Receipt, publishing
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,12 @@ class Step:
     function: str
     inputs: dict[str, Any]  # paths, or lists of them to any depth
     arguments: dict[str, Any]
-    results: list[str]  # the files for the user that it writes; without any it returns a bundle
+    outputs: list[str]
+    is_result: bool  # it writes files for the user; any other step returns one bundle
+    is_audio: bool  # whether recordings lie behind it, and not only series files
     threads: int
-    megabytes: float  # of audio behind it, for sizing resources
-
-    @property
-    def outputs(self) -> list[str]:
-        return self.results or [f"work/{self.rule}/{self.key}.npz"]
+    megabytes: float  # of input behind it, for sizing resources
+    receipt: dict[str, Any] = field(default_factory=dict)  # a result's, as the run fills it in
 
     @property
     def needs(self) -> list[str]:
@@ -51,16 +51,17 @@ def _keep_freed_memory() -> None:
 def execute(step: Step, out: Path, threads: int) -> None:
     """Run a step. Its outputs appear only if it succeeds."""
     _keep_freed_memory()
-    module, _, name = step.function.partition(":")
+    module, _, name = step.function.rpartition(".")
     function = getattr(importlib.import_module(module), name)
     arguments = {name: deep_map(out.joinpath, paths) for name, paths in step.inputs.items()}
     arguments |= step.arguments
     if "threads" in inspect.signature(function).parameters:
         arguments["threads"] = threads
-    with staged(out, *step.outputs) as stage:
-        if step.results:
+    if step.is_result:
+        with publishing(out, Receipt(**step.receipt)) as stage:
             function(stage, **arguments)
-        else:
-            from earmark.files.bundle import save
+    else:
+        from earmark.files.bundle import save
 
+        with staged(out, *step.outputs) as stage:
             save(stage / step.outputs[0], function(**arguments))

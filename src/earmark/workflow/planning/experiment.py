@@ -1,4 +1,4 @@
-"""The steps of the phone paper's experiment, over seeds, kernels and swept settings."""
+"""The runs of the phone paper's experiment: methods over seeds, kernels and swept settings."""
 
 from __future__ import annotations
 
@@ -8,15 +8,9 @@ from typing import Any
 from earmark.config.load import make_config
 from earmark.errors import EarmarkError
 from earmark.methods.clustering.methods import CHANNEL
-from earmark.workflow.planning import results
-from earmark.workflow.planning.devices import (
-    OWN_KERNELS,
-    channel_clusters,
-    paper_clusters,
-    required_labels,
-)
-from earmark.workflow.planning.features import Features
-from earmark.workflow.planning.sources import Sources
+from earmark.workflow.plan import Job, once_per_run
+from earmark.workflow.planning.inputs import required_labels
+from earmark.workflow.planning.phones import OWN_KERNELS
 
 MOST_SETTINGS = 1000
 NOT_SWEPT = ("audio", "series", "labels", "out", "method", "shards", "segments", "experiment")
@@ -35,35 +29,31 @@ def _settings(sweep: dict[str, list[str]]) -> list[dict[str, str]]:
     return [{}, *crossed] if sweep else [{}]
 
 
-def plan_experiment(sources: Sources) -> None:
-    base, options = sources.config, sources.config.experiment
-    labels = required_labels(sources, "An experiment")
-    methods = options.methods or [*base.all_methods(), CHANNEL]
-    kernels = [OWN_KERNELS, "cosine", "gaussian"] if options.both_kernels else [OWN_KERNELS]
-    runs: list[dict[str, Any]] = []
-    steps = []
+@once_per_run
+def variants(job: Job) -> list[dict[str, Any]]:
+    """The config and the wildcards of each clustering."""
+    options, known = job.config.experiment, set(required_labels(job)["columns"]["device"].values())
+    choices = (OWN_KERNELS, "cosine", "gaussian") if options.both_kernels else (OWN_KERNELS,)
+    found = []
     for setting in _settings(options.sweep):
-        swept = make_config(base.model_dump(), setting)
-        devices = swept.devices or len(set(labels.columns["device"].values()))
+        swept = make_config(job.config.model_dump(), setting)
         for seed in range(swept.seed, swept.seed + options.seeds):
-            features = Features(sources, swept.model_copy(update={"seed": seed}))
-            for method in methods:
-                is_ours = method == CHANNEL
-                steps.append(
-                    channel_clusters(features, devices)
-                    if is_ours
-                    else paper_clusters(features, method, devices, kernels)
-                )
-                variants = kernels[:1] if is_ours else kernels
-                runs.append(
-                    {"setting": setting, "seed": seed, "method": method, "kernels": variants}
-                )
-    settings = {"runs": runs, "labels": vars(labels), "published": options.published}
-    settings["is_demo"] = sources.account(Features(sources, base).spectra)["is_demo"]
-    sources.plan.add(
-        "experiment:report_experiment",
-        {"clusterings": steps},
-        settings,
-        results=results.EXPERIMENT,
-        megabytes=steps[0].megabytes,
-    )
+            config = swept.model_copy(update={"seed": seed, "devices": swept.devices or len(known)})
+            found += [
+                {"config": config, "setting": setting, "method": method, "choices": choices}
+                for method in options.methods or [*job.config.all_methods(), CHANNEL]
+            ]
+    return found
+
+
+def runs(job: Job) -> list[dict[str, Any]]:
+    """What the report says of each clustering."""
+    return [
+        {
+            "setting": one["setting"],
+            "seed": one["config"].seed,
+            "method": one["method"],
+            "kernels": [OWN_KERNELS] if one["method"] == CHANNEL else one["choices"],
+        }
+        for one in variants(job)
+    ]

@@ -1,37 +1,31 @@
-"""The steps that group voices and learn rules for them."""
+"""How voices are measured: the distance, the blocks of DTW, and what the rules learn."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from earmark.config.voices import Voices
 from earmark.errors import EarmarkError
 from earmark.files.labels import Labels, read_labels, voice_labels
 from earmark.limits import MAX_VOICES
-from earmark.workflow.planning import results
-from earmark.workflow.planning.features import Features
-from earmark.workflow.planning.sources import Sources
-from earmark.workflow.step import Step
+from earmark.workflow.plan import Aside, Job, once_per_run
+from earmark.workflow.planning.inputs import other_files
+from earmark.workflow.sources import Sources
 
 WARPED = ("dtw", "dtw-squared")
 SPARE_SHARE = 0.05  # of the budget, for the comparison of distances that nobody asked for
 NOT_COMPARED = "The comparison of distances leaves out DTW, which would take too long here."
 
 
-@dataclass
-class Input:
-    """`gather` is the step that gives the series; `cells` is their DTW's size, where known."""
+class Survey(NamedTuple):
+    """What a look at the input tells."""
 
-    gather: Step
-    cells: float
+    cells: float  # of its DTW, where known
     labels: Labels | None
-    vectors: list[Step] = field(default_factory=list)
-    report_inputs: dict[str, Any] = field(default_factory=dict)
-    report_settings: dict[str, Any] = field(default_factory=dict)
+    gathering: dict[str, Any]  # how to make one set of series of it
+    account: dict[str, Any]  # what the report and the model say of it
 
 
 def _check_count(count: int, options: Voices) -> None:
@@ -70,50 +64,29 @@ def _audio_cells(sources: Sources, most: float) -> float:
     return _cells(lengths, config.voices.band)
 
 
-def _from_audio(sources: Sources, distance: str) -> Input:
-    config, options, labels = sources.config, sources.config.voices, sources.labels(needs=None)
-    files = sum(map(len, sources.shards))
+def _survey_audio(job: Job) -> Survey:
+    config, options, labels = job.config, job.config.voices, job.sources.labels(needs=None)
+    files = sum(len(shard.entries) for shard in job.sources.shards)
     if files > MAX_VOICES or not config.segments.model_dump(exclude_none=True):
         _check_count(files, options)
-    features, is_lpc = Features(sources, config), options.cepstra == "lpc"
-    frames = features.lpc_frames if is_lpc else features.frames
-    budget = options.max_cells * (1 if distance in WARPED else SPARE_SHARE)
-    cells = _audio_cells(sources, budget) if labels or distance in WARPED else math.inf
-    settings = {
-        "channels": None if is_lpc else config.mfcc.coefficients,
-        "is_whole": cells <= budget,
-    }
-    settings["steps"] = config.classifiers.steps
-    found = Input(
-        sources.plan.add("series:gather_series", {"shards": frames}, settings), cells, labels
-    )
-    front = {
-        name: getattr(config, name).model_dump()
-        for name in ("frames", "vad", "mfcc", "segments", "supervector")
-    }
-    found.report_inputs = {"readers": features.speech}
-    found.report_settings = sources.account(features.speech) | {
-        "front": front | {"cepstra": options.cepstra}
-    }
-    if distance == "supervector":
-        found.vectors = features.supervectors(frames)
-        found.report_inputs |= {"ubm": features.ubm(frames), "vectors": found.vectors}
-    return found
+    budget = options.max_cells * (1 if is_warped(job) else SPARE_SHARE)
+    cells = _audio_cells(job.sources, budget) if labels or is_warped(job) else math.inf
+    channels = None if options.cepstra == "lpc" else config.mfcc.coefficients
+    front = config.model_dump(include={"frames", "vad", "mfcc", "segments", "supervector"})
+    account = {"others": other_files(job), "front": front | {"cepstra": options.cepstra}}
+    return Survey(cells, labels, {"channels": channels, "is_whole": cells <= budget}, account)
 
 
-def _from_files(sources: Sources) -> Input:
+def _survey_files(job: Job) -> Survey:
     from earmark.files.series.blocks import SIZES
     from earmark.files.series.read import read_series
 
-    config, options = sources.config, sources.config.voices
-    paths = [Path(name).expanduser().absolute() for name in config.series] or [
-        sources.audio.parent / "voices.ts"
-    ]
-    beside = [path.with_name(SIZES + path.name) for path in paths]
-    files = [
-        sources.watch(path) for path in dict.fromkeys(paths + list(filter(Path.is_file, beside)))
-    ]
-    layout = {"layout": options.layout, "label_column": options.label_column}
+    config, options, sources = job.config, job.config.voices, job.sources
+    paths = [Path(name).expanduser().absolute() for name in config.series]
+    paths = paths or [sources.audio.parent / "voices.ts"]
+    beside = filter(Path.is_file, (path.with_name(SIZES + path.name) for path in paths))
+    files = [sources.watch(path) for path in dict.fromkeys([*paths, *beside])]
+    layout = options.model_dump(include={"layout", "label_column"})
     read = read_series(paths, **layout)
     _check_count(len(read.ids), options)
     own = {name: label for name, label in zip(read.ids, read.labels, strict=True) if label}
@@ -121,106 +94,99 @@ def _from_files(sources: Sources) -> Input:
     if config.labels:
         sources.watch(Path(config.labels))
         labels = read_labels(config.labels, read.ids, needs=None)
-    listed = [entry[:2] for entry in files]
-    gather = sources.plan.add(
-        "series:gather_series",
-        settings={"steps": config.classifiers.steps, **layout},
-        aside={"files": list(map(str, paths))},
-        identity=listed,
-        megabytes=sum(entry.weight for entry in files) / 2**20,
-    )
-    found = Input(gather, _cells(list(map(len, read.series)), options.band), labels)
-    found.report_settings = {"listed": listed, "is_demo": sources.is_demo, "layout": layout}
-    return found
+    listed = [[entry.path, entry.sha256] for entry in files]
+    cells = _cells(list(map(len, read.series)), options.band)
+    gathering = {"files": Aside(list(map(str, paths)), listed), **layout}
+    return Survey(cells, labels, gathering, {"listed": listed, "layout": layout})
 
 
-def _blocks(sources: Sources, found: Input, space: Mapping[str, Any]) -> list[Step]:
-    parts = min(math.ceil(found.cells / sources.config.voices.block_cells), MAX_VOICES) or 1
-    return [
-        sources.plan.add(
-            "hierarchy:warp_block",
-            {"series": found.gather},
-            {"space": space, "part": part, "parts": parts},
-            threads=2,
-        )
-        for part in range(parts)
-    ]
-
-
-def plan_voices(sources: Sources) -> None:
-    config, options, add = sources.config, sources.config.voices, sources.plan.add
-    is_audio = bool(config.audio) and not config.series
-    distance = (
-        options.distance if options.distance != "auto" else "supervector" if is_audio else "dtw"
-    )
-    if distance == "supervector" and not is_audio:
+@once_per_run
+def _survey(job: Job) -> Survey:
+    if is_supervector(job) and not is_audio(job):
         raise EarmarkError("voices.distance: supervector needs audio, not series files.")
-    found = _from_audio(sources, distance) if is_audio else _from_files(sources)
-    if distance in WARPED and found.cells > options.max_cells:
+    survey = _survey_audio(job) if is_audio(job) else _survey_files(job)
+    if is_warped(job) and survey.cells > job.config.voices.max_cells:
         raise EarmarkError(
-            f"DTW would need {found.cells:.1e} cells or more, "
-            f"past the budget of {options.max_cells:.1e}. "
+            f"DTW would need {survey.cells:.1e} cells or more, "
+            f"past the budget of {job.config.voices.max_cells:.1e}. "
             "Set voices.band, use fewer or shorter series, choose another voices.distance "
             "(supervector suits long speech), or raise voices.max_cells."
         )
-    space = {"distance": distance} | options.model_dump(include={"band", "z_normalise", "per_step"})
-    series = {"series": found.gather}
-    measured = (
-        {"blocks": _blocks(sources, found, space)}
-        if distance in WARPED
-        else {"vectors": found.vectors}
-    )
-    tree = add(
-        "hierarchy:link_voices",
-        series | measured,
-        {"space": space, "linkage": options.linkage},
-        threads=2,
-    )
-    cut = add("hierarchy:cut_hierarchy", series | {"hierarchy": tree}, {"groups": options.groups})
+    return survey
 
-    labels = voice_labels(found.labels, options.label) if found.labels else {}
-    rules = config.classifiers
-    if rules.target == "labels" and not labels:
+
+def is_audio(job: Job) -> bool:
+    return bool(job.config.audio) and not job.config.series
+
+
+def distance(job: Job) -> str:
+    chosen = job.wildcards.get("distance", job.config.voices.distance)
+    return chosen if chosen != "auto" else "supervector" if is_audio(job) else "dtw"
+
+
+def is_supervector(job: Job) -> bool:
+    return distance(job) == "supervector"
+
+
+def is_warped(job: Job) -> bool:
+    return distance(job) in WARPED
+
+
+def space(job: Job) -> dict[str, Any]:
+    options = job.config.voices.model_dump(include={"band", "z_normalise", "per_step"})
+    return {"distance": distance(job), **options}
+
+
+def gathering(job: Job) -> dict[str, Any]:
+    return _survey(job).gathering
+
+
+def _parts(job: Job) -> int:
+    return min(math.ceil(_survey(job).cells / job.config.voices.block_cells), MAX_VOICES) or 1
+
+
+def blocks(job: Job) -> list[dict[str, Any]]:
+    return [{"distance": distance(job), "block": part} for part in range(_parts(job))]
+
+
+def block(job: Job) -> dict[str, int]:
+    return {"part": job.wildcards["block"], "parts": _parts(job)}
+
+
+def compared_names(job: Job) -> list[str]:
+    """The kinds of DTW that the comparison of distances can afford."""
+    is_cheap = _survey(job).cells <= SPARE_SHARE * job.config.voices.max_cells
+    return [name for name in WARPED if is_cheap or name == distance(job)]
+
+
+def compared(job: Job) -> list[dict[str, str]]:
+    return [{"distance": name} for name in compared_names(job)]
+
+
+@once_per_run
+def labels(job: Job) -> dict[str, str]:
+    found = _survey(job).labels
+    return voice_labels(found, job.config.voices.label) if found else {}
+
+
+def learns_groups(job: Job) -> bool:
+    """Whether the rules learn the groups that were found, and not the labels."""
+    options = job.config.classifiers
+    if options.target == "labels" and not labels(job):
         raise EarmarkError("classifiers.target is labels, but there are none: give --labels.")
-    on_labels = rules.target == "labels" or (rules.target == "auto" and labels and not rules.names)
-    target = (
-        {"labels": labels} if on_labels else {"names": {str(k): v for k, v in rules.names.items()}}
-    )
-    settings = {"folds": rules.folds, "max_rules": rules.max_rules, "seed": config.seed, **target}
-    inputs = series | {"hierarchy": tree, "cut": cut, **found.report_inputs}
-    inputs["rules"] = add(
-        "rules:learn_rules", series | ({} if on_labels else {"cut": cut}), settings, threads=2
-    )
-    notes = list(found.labels.notes) if found.labels else []
-    if labels:
-        affordable = [
-            name
-            for name in WARPED
-            if found.cells <= SPARE_SHARE * options.max_cells or name == distance
-        ]
-        notes += [NOT_COMPARED] * (not affordable)
-        warped = [_blocks(sources, found, space | {"distance": name}) for name in affordable]
-        settings = {
-            "names": affordable,
-            "space": space,
-            "linkage": options.linkage,
-            "labels": labels,
-        }
-        inputs["comparison"] = add(
-            "hierarchy:compare_distances", series | {"warped": warped, "hierarchy": tree}, settings
-        )
-    settings = {
-        "space": space,
-        "linkage": options.linkage,
-        "labels": labels,
-        "label": options.label,
-        "notes": notes,
-    }
-    settings["columns"] = found.labels.columns if found.labels else {}
-    add(
-        "voices:report_voices",
-        inputs,
-        settings | found.report_settings,
-        aside={"provenance": sources.provenance()},
-        results=results.VOICES,
-    )
+    if options.target == "auto":
+        return bool(options.names) or not labels(job)
+    return options.target == "groups"
+
+
+def target(job: Job) -> dict[str, Any]:
+    names = {str(group): name for group, name in job.config.classifiers.names.items()}
+    return {"names": names} if learns_groups(job) else {"labels": labels(job)}
+
+
+def account(job: Job) -> dict[str, Any]:
+    """What the report says of the input and its labels."""
+    survey = _survey(job)
+    known = survey.labels or Labels({}, [])
+    left_out = [NOT_COMPARED] if labels(job) and not compared_names(job) else []
+    return survey.account | {"columns": known.columns, "notes": [*known.notes, *left_out]}

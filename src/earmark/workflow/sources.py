@@ -3,43 +3,37 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
-from earmark.files.atomic import write_text
-from earmark.files.inventory import listed_facts
+from earmark.files.atomic import staged, write_text
+from earmark.files.folder import is_ours
 from earmark.files.labels import FOLDERS, Labels, read_labels
 from earmark.files.listing import Entry, check_unchanged, folder_of, list_files
-from earmark.workflow.folder import is_ours
-from earmark.workflow.plan import Plan
-from earmark.workflow.planning import results
-from earmark.workflow.shards import make_shards
-from earmark.workflow.step import Step
+from earmark.workflow.digest import code_digest, digest
+from earmark.workflow.shards import Shard, make_shards
 
 HASHES = "work/hashes.json"
 
 
 class Sources:
-    def __init__(self, config: Config, out: Path, plan: Plan, command: str) -> None:
-        self.config, self.out, self.plan, self.command = config, out, plan, command
+    def __init__(self, config: Config, out: Path, command: str) -> None:
+        self.config, self.out, self.command = config, out, command
         self.is_demo = not config.audio and not config.series
         self._watched: list[tuple[Path, Entry]] = []
+        self._bytes = 0
 
     @cached_property
     def audio(self) -> Path:
         if self.is_demo:
-            from earmark.workflow.planning.demo import prepare_demo
-
-            return prepare_demo(self.out) / "audio"
+            return _prepare_demo(self.out) / "audio"
         if not self.config.audio:
             raise EarmarkError("This needs a folder of recordings: set `audio`.")
         return Path(self.config.audio).expanduser().absolute()
 
-    @property
+    @cached_property
     def root(self) -> Path:
         return folder_of(self.audio)
 
@@ -58,9 +52,18 @@ class Sources:
         return entries
 
     @cached_property
-    def shards(self) -> list[list[Entry]]:
+    def shards(self) -> list[Shard]:
         candidates = [entry for entry in self.entries if not entry.reason]
         return make_shards(candidates, **self.config.shards.model_dump())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when any file of the audio's folder does."""
+        return digest([[entry.path, entry.sha256] for entry in self.entries])
+
+    def megabytes(self, is_audio: bool) -> float:
+        """The size of all the audio, or else of the other input files."""
+        return sum(shard.megabytes for shard in self.shards) if is_audio else self._bytes / 2**20
 
     def watch(self, path: Path) -> Entry:
         """Hash one more input file, which must then stay as it is."""
@@ -72,6 +75,7 @@ class Sources:
         if not entry.sha256:
             raise EarmarkError(f"{path}: {entry.reason}.")
         self._watched.append((path.absolute().parent, entry))
+        self._bytes += entry.weight
         return entry
 
     def check_unchanged(self) -> None:
@@ -87,39 +91,14 @@ class Sources:
             self.watch(Path(source))
         return read_labels(source, paths, self.root, needs) if source else None
 
-    def per_shard(
-        self,
-        function: str,
-        settings: Mapping[str, Any] | None = None,
-        identity: Any = None,
-        **inputs: list[Step],
-    ) -> list[Step]:
-        """One step for each shard, of a function that reads the audio itself."""
-        segments = self.config.segments.model_dump()
-        return [
-            self.plan.add(
-                function,
-                {name: steps[index] for name, steps in inputs.items()},
-                settings,
-                aside={"source": {"root": str(self.root), "files": shard, **segments}},
-                identity=[[entry[:2] for entry in shard], segments, identity],
-                megabytes=sum(entry.weight for entry in shard) / 2**20,
-            )
-            for index, shard in enumerate(self.shards)
-        ]
 
-    def account(self, readers: list[Step]) -> dict[str, Any]:
-        """Plan `recordings.csv`. Returns the settings that a report needs to list the files too."""
-        others = listed_facts(self.entries)
-        if not self.plan.result("list_recordings"):
-            self.plan.add(
-                "inventory:list_recordings",
-                {"readers": readers},
-                {"others": others},
-                results=[results.RECORDINGS],
-            )
-        return {"others": others, "is_demo": self.is_demo}
+def _prepare_demo(out: Path) -> Path:
+    """Synthesise the demo corpus under `out`, unless this code has already."""
+    name, version = "synthetic-demo", code_digest("earmark.simulate.demo")
+    if not (out / name / f".{version}").exists():
+        from earmark.simulate.demo import write_demo
 
-    def provenance(self) -> dict[str, Any]:
-        """What a report records about how it was made."""
-        return {"command": self.command, "config": self.config.model_dump()}
+        with staged(out, name) as stage:
+            write_demo(stage / name)
+            (stage / name / f".{version}").touch()
+    return out / name
