@@ -14,7 +14,7 @@ from earmark.files.series.read import read_series
 from earmark.methods.frontend.mfcc import mfcc
 from earmark.methods.models import gmm
 
-from common import HERE, Bench, earmark, main, rows, score, show, timed
+from common import HERE, Bench, earmark, main, score, show, timed
 
 CORES = os.cpu_count()
 
@@ -209,8 +209,6 @@ def textbook(bench: Bench) -> None:
                     round(ours.megabytes),
                     base.seconds / ours.seconds,
                 )
-                for row in rows(Path(out, "all/experiment/kernels.csv")):
-                    show(*(row[key] for key in ("method", "kernel", "nmi", "acc", "speaker_nmi")))
 
 
 def growth(bench: Bench) -> None:
