@@ -30,6 +30,7 @@ SLACK_SECONDS = 0.25  # an encoder's delay and padding
 AMR_PACKET_SECONDS = 0.02
 AMR_SILENCE_BYTES = 6
 HEADER_BYTES = 4096
+MONO_BLOCK_VALUES = 2**16  # stays in the cache; several channels need longer to judge their mix
 SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 # The last word of a tag's name, as in com.apple.quicktime.make and com.android.manufacturer.
 TAGS = {
@@ -161,7 +162,7 @@ def _blocks(frames: Iterator[Any]) -> Iterator[Block]:
         if not (samples := frame.samples):
             continue
         now = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
-        if run and (now != form or values > BLOCK_VALUES):
+        if run and (now != form or values > (MONO_BLOCK_VALUES if form[1] == 1 else BLOCK_VALUES)):
             yield _as_float(run, *form[1:]), form[0]
             run, values = [], 0
         form, values = now, values + samples * now[1]
