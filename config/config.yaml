@@ -1,7 +1,7 @@
 # Every setting, with its default. `snakemake` reads this file; `earmark` reads a copy that you
 # pass with --config, and takes single settings with --set section.key=value.
 
-# Folder of recordings. With no audio and no series: the demo.
+# A folder, zip or file of recordings, or a list. With no audio or series: the demo.
 audio: null
 
 # Series files to group as voices, read as one set.

@@ -33,7 +33,7 @@ def _config(settings: Settings, **given: Any) -> Config:
 
 
 def cluster_devices(
-    audio: str | Path,
+    audio: str | Path | Sequence[str | Path],
     devices: int | None = None,
     *,
     method: str | None = None,
@@ -43,7 +43,7 @@ def cluster_devices(
     out: str | Path | None = None,
     cores: int | None = None,
 ) -> pd.DataFrame:
-    """Cluster a folder of recordings by phone, as `earmark devices` does.
+    """Cluster files, folders or zips of recordings by phone, as `earmark devices` does.
 
     Returns the rows of `clusters.csv`; `cluster` is <NA> where a recording is unassigned.
     `config` is a YAML file or a dict such as `{"ubm.components": 64}`. With `out`, the report and
@@ -61,8 +61,21 @@ def cluster_devices(
     return table[["path"]].join(numbers.astype({"cluster": "Int64"}))
 
 
+def _as_files(inputs: Any, scratch: Path) -> list[str | Path]:
+    if isinstance(inputs, pd.DataFrame):
+        table = inputs.rename(columns=lambda name: name if isinstance(name, str) else f"t{name}")
+        has_ids = not isinstance(table.index, pd.RangeIndex) and "id" not in table.columns
+        table.to_csv(file := scratch / "table.csv", na_rep="NaN", index=has_ids, index_label="id")
+        return [file]
+    items = [inputs] if isinstance(inputs, str | Path) else list(inputs)
+    if all(isinstance(item, str | Path) for item in items):
+        return items
+    write_ts(file := scratch / "arrays.ts", as_series(items))
+    return [file]
+
+
 def group_voices(
-    inputs: str | Path | Sequence[str | Path] | Sequence[np.ndarray] | np.ndarray,
+    inputs: str | Path | Sequence[str | Path] | Sequence[np.ndarray] | np.ndarray | pd.DataFrame,
     groups: int | None = None,
     *,
     labels: str | Path | None = None,
@@ -71,15 +84,13 @@ def group_voices(
     out: str | Path | None = None,
     cores: int | None = None,
 ) -> pd.DataFrame:
-    """Group a folder of recordings, series files, or arrays of shape (steps, channels).
+    """Group recordings, series files, arrays of shape (steps, channels), or a DataFrame.
 
+    A DataFrame is read as a table with a series in each row; an index of its own gives the ids.
     Returns the rows of `groups.csv`. With `out`, the rules, report and model are made too.
     """
-    items: Any = [inputs] if isinstance(inputs, str | Path) else list(inputs)
     with tempfile.TemporaryDirectory() as scratch:
-        if not all(isinstance(item, str | Path) for item in items):
-            write_ts(Path(scratch, "arrays.ts"), as_series(items))
-            items = [Path(scratch, "arrays.ts")]
+        items = _as_files(inputs, Path(scratch))
         given = {"voices.groups": groups, "labels": labels, "seed": seed}
         settings = _config(config, **voices_input(items), **given, out=out or Path(scratch, "out"))
         with Run(settings, "earmark.group_voices") as run:

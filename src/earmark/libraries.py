@@ -7,7 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 _SAME_NAME = (
     "av babel jinja2 llvmlite markupsafe matplotlib numba numpy pandas pydantic "
-    "python_speech_features scipy snakemake soundfile soxr threadpoolctl torch typer"
+    "scipy snakemake soundfile soxr threadpoolctl torch typer"
 )
 # The name of each one's distribution, by its import name.
 LIBRARIES = {name: name for name in _SAME_NAME.split()} | {
@@ -15,7 +15,6 @@ LIBRARIES = {name: name for name in _SAME_NAME.split()} | {
     "PIL": "pillow",
     "pysilk": "silk-python",
     "pytorch_lightning": "pytorch-lightning",
-    "pywt": "PyWavelets",
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }

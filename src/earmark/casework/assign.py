@@ -9,10 +9,9 @@ from typing import Any
 from earmark.casework import store
 from earmark.casework.intake import take_in
 from earmark.config.model import Config
-from earmark.errors import EarmarkError
 from earmark.files.clusters import cluster_rows
 from earmark.files.folder import replacing
-from earmark.files.given import audio_input
+from earmark.files.given import existing
 from earmark.files.inventory import write_inventory
 from earmark.files.tables import write_table
 from earmark.report.record import count_line
@@ -26,9 +25,7 @@ def _phones(
     from earmark.methods.channel.scorer import KnownPhones
     from earmark.methods.channel.spectra import measure, stack
 
-    if len(inputs) > 1:
-        raise EarmarkError("A devices model takes one folder of recordings, or one recording.")
-    source = Path(audio_input(inputs[0])["audio"])
+    source = existing(inputs)
     found = take_in(source, Path(config.out), measure, cores, **config.segments.model_dump())
     clusters, confidence = KnownPhones.restored(model).assign(stack(found.features))
     return cluster_rows(found.keys, found.spans, clusters, confidence), found.files

@@ -11,9 +11,10 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from earmark.errors import some
 from earmark.files.audio.recordings import Reader
 from earmark.files.inventory import complete, path_of, require_usable
-from earmark.files.listing import folder_of, list_files
+from earmark.files.listing import Inputs, folder_of, list_files
 from earmark.methods.samples import Samples
 
 T = TypeVar("T")
@@ -35,17 +36,18 @@ class Intake(Generic[T]):
 
 
 def take_in(
-    source: Path, out: Path, feature: Callable[[Samples], T], cores: int, **segments: Any
+    source: Inputs, out: Path, feature: Callable[[Samples], T], cores: int, **segments: Any
 ) -> Intake[T]:
     entries = list_files(source, skip=out)
     share = max(-(-len(entries) // cores), 1)
     parts = [entries[start : start + share] for start in range(0, len(entries), share)]
-    readers = [Reader(str(folder_of(source)), part, **segments) for part in parts]
+    root = str(folder_of(source))
+    readers = [Reader(root, part, **segments) for part in parts]
     with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
         features = [
             x for found in pool.map(lambda one: list(map(feature, one)), readers) for x in found
         ]
     files = complete((row for reader in readers for row in reader.rows), entries)
-    require_usable(files, str(source))
+    require_usable(files, str(source if isinstance(source, Path) else some(map(str, source))))
     spans = np.array([span for reader in readers for span in reader.spans])
     return Intake([key for reader in readers for key in reader.keys], spans, features, files)

@@ -12,7 +12,7 @@ import numpy as np
 from earmark.casework.intake import take_in
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
-from earmark.files.given import voices_input
+from earmark.files.given import existing, voices_input
 from earmark.files.labels import read_labels, voice_labels
 from earmark.files.listing import folder_of, list_files
 from earmark.files.series.read import read_series
@@ -59,7 +59,7 @@ def read_voiceprints(
             "and needs the same."
         )
     if given["audio"]:
-        source, segments = Path(given["audio"]), model.reading["front"]["segments"]
+        source, segments = existing(inputs), model.reading["front"]["segments"]
         found = take_in(source, Path(config.out), partial(_describe, model), cores, **segments)
         series, items = map(list, zip(*found.features, strict=True))
         new = Voiceprints(*recording_names(found.keys), [""] * len(series), series, items)

@@ -46,8 +46,8 @@ class Resources(Section):
 
 
 class Config(Section):
-    audio: str | None = setting(
-        None, "Folder of recordings. With no audio and no series: the demo."
+    audio: str | list[str] | None = setting(
+        None, "A folder, zip or file of recordings, or a list. With no audio or series: the demo."
     )
     series: list[str] = setting([], "Series files to group as voices, read as one set.")
     labels: str | None = setting(None, "A labels CSV, or `folders`. Clustering never sees labels.")
@@ -94,6 +94,12 @@ class Config(Section):
     @classmethod
     def _any_case(cls, name: str) -> str:
         return name.lower() if name.lower() in (*METHODS, CHANNEL) else name
+
+    @property
+    def audio_paths(self) -> list[str]:
+        return (
+            [self.audio] if isinstance(self.audio, str) and self.audio else list(self.audio or [])
+        )
 
     def all_methods(self) -> dict[str, Method]:
         """The paper's methods and the user's. `channel` is not among them."""

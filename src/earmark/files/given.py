@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +16,25 @@ def _existing(path: str | Path) -> Path:
     return Path(path).expanduser().absolute()
 
 
-def audio_input(path: str | Path) -> dict[str, Any]:
-    return {"audio": str(_existing(path)), "series": []}
+def existing(paths: str | Path | Iterable[str | Path]) -> list[Path]:
+    found = [_existing(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    if not found:
+        raise EarmarkError("No input was given.")
+    return found
+
+
+def audio_input(paths: str | Path | Iterable[str | Path]) -> dict[str, Any]:
+    """The settings for one or more files, folders and archives of recordings."""
+    found = list(map(str, existing(paths)))
+    return {"audio": found[0] if len(found) == 1 else found, "series": []}
 
 
 def voices_input(paths: Sequence[str | Path]) -> dict[str, Any]:
-    """The `audio` and `series` settings for a folder or file of audio, or for series files."""
-    found = [_existing(path) for path in paths]
-    if len(found) == 1 and holds_recordings(found[0]):
-        return audio_input(found[0])
-    if not found or any(path.is_dir() for path in found):
-        raise EarmarkError("Give one folder of recordings, or one or more series files.")
+    """The `audio` and `series` settings for recordings, or for series files."""
+    found = existing(paths)
+    recordings = sum(map(holds_recordings, found))
+    if 2 * recordings > len(found):  # a list of a folder's files may well hold a text or two
+        return audio_input(found)
+    if recordings:
+        raise EarmarkError("Give either recordings or series files, and not both.")
     return {"audio": "", "series": list(map(str, found))}

@@ -62,8 +62,11 @@ class PathIndex:
         return found[0] if found else None
 
 
-def _top_folders(paths: Sequence[str]) -> dict[str, str]:
-    """Of one archive, the folders inside it, or inside the one folder that wraps all it holds."""
+def top_folders(paths: Sequence[str]) -> dict[str, str]:
+    """The top folder of each of the sorted `paths` that has one.
+
+    If they are one archive's, the top is inside it and any folder that wraps all it holds.
+    """
     top, start = paths[0] if paths else "", 0
     if all(path.startswith(f"{top}/") for path in paths[1:]):
         paths = [path for path in paths[1:] if "/__MACOSX/" not in path]
@@ -79,7 +82,7 @@ def read_labels(
     `needs` names a column that the file must have. Folders give the column `device`.
     """
     if source == FOLDERS:
-        folders = _top_folders(paths)
+        folders = top_folders(paths)
         if not folders:
             raise EarmarkError("Labels from folders need one subfolder of recordings per label.")
         return Labels({"device": folders}, [])

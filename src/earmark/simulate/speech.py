@@ -15,6 +15,7 @@ from earmark.files.audio.recordings import Reader
 from earmark.files.audio.samples import Unusable
 from earmark.files.folder import claimed
 from earmark.files.inventory import complete, path_of, require_usable, write_inventory
+from earmark.files.labels import top_folders
 from earmark.files.listing import folder_of, list_files
 from earmark.methods.samples import RATE
 from earmark.simulate.conditions import Conditions
@@ -63,9 +64,10 @@ def read_speakers(speech: Path, skip: Path | None = None) -> tuple[dict[str, Spe
     """
     entries = list_files(speech, skip)
     reader, pieces = Reader(str(folder_of(speech)), entries), defaultdict(list)
+    folders = top_folders([entry.path for entry in entries])
     for samples in reader:
-        first, slash, _ = path_of(reader.keys[-1]).partition("/")
-        pieces[first if slash else Path(first).stem].append(samples[: _share(len(entries))])
+        path = path_of(reader.keys[-1])
+        pieces[folders.get(path, Path(path).stem)].append(samples[: _share(len(entries))])
     require_usable(reader.rows, str(speech))
     return {name: partial(_excerpt, found) for name, found in pieces.items()}, reader
 

@@ -121,7 +121,8 @@ class Bridge:
         config = self.config
         tables = [feature.vectors for feature in config.features.values()]
         given = map(
-            os.path.normpath, filter(None, [config.audio, *config.series, config.labels, *tables])
+            os.path.normpath,
+            filter(None, [*config.audio_paths, *config.series, config.labels, *tables]),
         )
         made = [p for p in given if any(rule.is_producer(p) for rule in self.workflow.rules)]
         return [*self._awaited, *made]

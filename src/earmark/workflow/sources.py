@@ -26,12 +26,12 @@ class Sources:
         self._bytes = 0
 
     @cached_property
-    def audio(self) -> Path:
+    def audio(self) -> list[Path]:
         if self.is_demo:
-            return _prepare_demo(self.out) / "audio"
+            return [_prepare_demo(self.out) / "audio"]
         if not self.config.audio:
             raise EarmarkError("This needs a folder of recordings: set `audio`.")
-        return Path(self.config.audio).expanduser().absolute()
+        return [Path(name).expanduser().absolute() for name in self.config.audio_paths]
 
     @cached_property
     def root(self) -> Path:
@@ -44,7 +44,7 @@ class Sources:
         known = [Entry(*row) for row in json.loads(cache.read_bytes())] if cache.exists() else []
         entries = list_files(self.audio, self.out, {entry.path: entry for entry in known})
         if not entries:
-            raise EarmarkError(f"No usable recording in {self.audio}: it has no files.")
+            raise EarmarkError(f"No usable recording in {self.root}: it has no files.")
         if entries != known and is_ours(self.out):
             write_text(self.out, HASHES, json.dumps(entries))
         root = self.root
@@ -71,7 +71,7 @@ class Sources:
             raise EarmarkError(
                 f"{path} is not a file." if path.exists() else f"{path} does not exist."
             )
-        (entry,) = list_files(path)
+        entry = list_files(path)[0]
         if not entry.sha256:
             raise EarmarkError(f"{path}: {entry.reason}.")
         self._watched.append((path.absolute().parent, entry))
@@ -85,7 +85,7 @@ class Sources:
     def labels(self, needs: str | None = "device") -> Labels | None:
         paths = [entry.path for entry in self.entries]
         source = self.config.labels or (
-            str(self.audio.parent / "labels.csv") if self.is_demo else None
+            str(self.root.parent / "labels.csv") if self.is_demo else None
         )
         if source and source != FOLDERS:
             self.watch(Path(source))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ class Survey(NamedTuple):
     labels: Labels | None
     gathering: dict[str, Any]  # how to make one set of series of it
     account: dict[str, Any]  # what the report and the model say of it
+    notes: Sequence[str] = ()  # on how the input was read
 
 
 def _check_count(count: int, options: Voices) -> None:
@@ -83,7 +85,7 @@ def _survey_files(job: Job) -> Survey:
 
     config, options, sources = job.config, job.config.voices, job.sources
     paths = [Path(name).expanduser().absolute() for name in config.series]
-    paths = paths or [sources.audio.parent / "voices.ts"]
+    paths = paths or [sources.root.parent / "voices.ts"]
     beside = filter(Path.is_file, (path.with_name(SIZES + path.name) for path in paths))
     files = [sources.watch(path) for path in dict.fromkeys([*paths, *beside])]
     layout = options.model_dump(include={"layout", "label_column"})
@@ -97,7 +99,7 @@ def _survey_files(job: Job) -> Survey:
     listed = [[entry.path, entry.sha256] for entry in files]
     cells = _cells(list(map(len, read.series)), options.band)
     gathering = {"files": Aside(list(map(str, paths)), listed), **layout}
-    return Survey(cells, labels, gathering, {"listed": listed, "layout": layout})
+    return Survey(cells, labels, gathering, {"listed": listed, "layout": layout}, read.notes)
 
 
 @once_per_run
@@ -189,4 +191,7 @@ def account(job: Job) -> dict[str, Any]:
     survey = _survey(job)
     known = survey.labels or Labels({}, [])
     left_out = [NOT_COMPARED] if labels(job) and not compared_names(job) else []
-    return survey.account | {"columns": known.columns, "notes": [*known.notes, *left_out]}
+    return survey.account | {
+        "columns": known.columns,
+        "notes": [*survey.notes, *known.notes, *left_out],
+    }
