@@ -1,4 +1,4 @@
-"""Every rule's script: run the step that the rule was given."""
+"""Every rule's script, on a cluster or in an environment: run the step that it was given."""
 
 import importlib.util
 import sys
@@ -13,6 +13,5 @@ if sys.prefix != job.prefix:
 spec = importlib.util.spec_from_file_location("earmark", Path(job.package, "__init__.py"))
 sys.modules["earmark"] = importlib.util.module_from_spec(spec)
 
-importlib.import_module("earmark.workflow.job").run_job(
-    job.step, job.out, snakemake.log[0], snakemake.threads
-)
+run_job = importlib.import_module("earmark.workflow.job").run_job
+sys.exit(run_job(job.step, job.out, snakemake.log[0], snakemake.threads))

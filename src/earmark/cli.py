@@ -1,5 +1,6 @@
 """The `earmark` command. Everything heavy is imported only once the arguments are understood."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ from typer import Argument, Option
 from earmark import commands
 from earmark.collector import collect_rarely
 from earmark.cores import count_cores
-from earmark.errors import Failed, explain
+from earmark.errors import explain
 from earmark.files.given import audio_input, voices_input
 from earmark.version import __version__
 
@@ -233,11 +234,19 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     own, extra = commands.split_arguments(sys.argv[1:])
+    interruptions = []
+
+    def interrupt(*_: Any) -> None:
+        """Note it, as Snakemake and typer both catch the exception."""
+        interruptions.append(True)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
     try:
         app(own, prog_name="earmark", obj=extra)
-    except Exception as error:
-        status, message = (
-            (error.status, str(error)) if isinstance(error, Failed) else explain(error)
-        )
+    except BaseException as error:
+        if isinstance(error, SystemExit) and not interruptions:
+            raise
+        status, message = explain(KeyboardInterrupt() if interruptions else error)
         print(f"Error: {message}", file=sys.stderr)
         sys.exit(status)

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 import difflib
 import errno
+import re
 from collections.abc import Iterable
+
+INTERRUPTED = "Interrupted. Finished steps are kept: run the same command to go on."
+OUT_OF_MEMORY = "Out of memory. Allow more, or lower --cores or shards.size, and run it again."
+# How loaders, allocators and thread pools say that they got no memory.
+NO_MEMORY = re.compile(
+    "failed to map segment|can(no|')t allocate memory|can't start new thread|bad_alloc"
+    "|memory allocation|pthread_create failed|out of memory|MemoryError",
+    re.IGNORECASE,
+)
 
 
 class EarmarkError(ValueError):
@@ -21,6 +31,8 @@ class Failed(Exception):
 
 def explain(error: BaseException) -> tuple[int, str]:
     """The exit status and the one-paragraph message for an error."""
+    if isinstance(error, Failed):
+        return error.status, str(error)
     if isinstance(error, EarmarkError):
         return 2, str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -28,8 +40,12 @@ def explain(error: BaseException) -> tuple[int, str]:
             f"The disk is full ({error.strerror}). Finished steps are kept: "
             "free some space, then run the same command again."
         )
-    if isinstance(error, MemoryError):
-        return 1, "Out of memory. Allow more, or lower shards.size, and run the command again."
+    if isinstance(error, MemoryError) or NO_MEMORY.search(str(error)):
+        return 1, OUT_OF_MEMORY
+    if isinstance(error, KeyboardInterrupt):
+        return 1, INTERRUPTED
+    if isinstance(error, OSError) and error.errno == errno.EROFS:
+        return 2, f"Cannot write to {error.filename}: {error.strerror}."
     return 1, f"{type(error).__name__}: {error}"
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import atexit
+import inspect
 import json
 import math
 import os
 import re
 import shlex
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
@@ -16,6 +18,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
+from snakemake.exceptions import WorkflowError
 from snakemake.io import flag
 from snakemake.path_modifier import PATH_MODIFIER_FLAG
 
@@ -26,6 +29,7 @@ from earmark.files.text import printable
 from earmark.home import PACKAGE
 from earmark.workflow.digest import digest
 from earmark.workflow.edges import every_shard, output_of
+from earmark.workflow.job import note_sudden_end
 from earmark.workflow.rules import Directive, Rule
 from earmark.workflow.run import PLAN, Run
 from earmark.workflow.step import Step, flatten
@@ -75,7 +79,9 @@ class Bridge:
             atexit.register(self.run.close)
         self._names: dict[str, str] = {}  # ours, by Snakemake's: a module may rename its rules
         self._awaited: list[str] = []
-        self._is_hooked = False
+        self._is_hooked, self._lock = False, threading.Lock()
+        if not workflow.is_main_process:
+            _quote_python()
 
     def out(self, name: str) -> str:
         """The path of a file under the output folder. A module's `prefix` is in it already."""
@@ -161,6 +167,8 @@ class Bridge:
         rule.params.clear()
         rule.params._names.clear()
         rule.set_params(job=partial(self._job, declared.name))
+        if self.run:
+            rule.run_func = partial(self._fork, rule.run_func)
         parts = [] if declared.is_result else [Path(declared.outputs[0]).stem]
         stem = ".".join([declared.name, *parts])
         if not rule.log:
@@ -169,6 +177,25 @@ class Bridge:
         if not rule.benchmark:
             rule.benchmark_modifier = rule.output_modifier
             rule.benchmark = self.out(f"work/benchmarks/{stem}.tsv")
+
+    def _fork(self, script: Callable[..., None], *arguments: Any) -> None:
+        """Run a local job from the warm worker, unless it has an environment of its own."""
+        from snakemake.benchmark import benchmarked
+
+        assert self.run is not None
+        given = SimpleNamespace(**inspect.signature(script).bind(*arguments).arguments)
+        if given.conda_env or given.container_img or given.env_modules:
+            return script(*arguments)
+        job, log = given.params.job, given.log[0]
+        with self._lock:
+            worker = self.run.worker
+        watch = partial(benchmarked, benchmark_record=given.bench_record)
+        scratch = given.resources.tmpdir
+        if status := worker.run(
+            watch, scratch, step=job.step, out=job.out, log=log, threads=given.threads
+        ):
+            note_sudden_end(job.out, log, status)
+            raise WorkflowError(f"The job ended with status {status}. See {log}.")
 
     def _inputs(self, rule: Rule, wildcards: Wildcards) -> list[str]:
         if rule.function:
@@ -248,6 +275,8 @@ class Bridge:
     def _on_start(self, _: Any) -> None:
         assert self.run is not None
         due = {self._names.get(job.rule.name) for job in self.workflow.dag.needrun_jobs()}
+        if not self.workflow.local_exec:
+            _quote_python()
         is_real = not self.workflow.touch
         with _plain_errors():
             self.run.start(s for rule, s in self.run.results.items() if is_real and rule in due)
@@ -263,6 +292,12 @@ class Bridge:
                 if failure := self.run.failure():
                     print(f"\nError: {failure[1]}\n", file=sys.stderr)
                     raise SystemExit(failure[0])
+
+
+def _quote_python() -> None:
+    """Snakemake puts this path into a cluster's commands as it is, so a space would split it."""
+    if Path(sys.executable).exists():
+        sys.executable = shlex.quote(sys.executable)
 
 
 def _safe_prefix(out: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import traceback
 from contextlib import suppress
@@ -10,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from earmark.collector import collect_rarely
-from earmark.errors import explain
+from earmark.errors import NO_MEMORY, OUT_OF_MEMORY, explain
 from earmark.files.text import printable
 from earmark.workflow.step import Step, execute
 
 FAILURE = "work/failure.txt"
 
 
-def run_job(step: dict[str, Any], out: str, log: str, threads: int) -> None:
+def run_job(step: dict[str, Any], out: str, log: str, threads: int) -> int:
     """Send all output to `log`. On failure leave the status and message for the main process."""
     collect_rarely()
     try:
@@ -26,11 +27,26 @@ def run_job(step: dict[str, Any], out: str, log: str, threads: int) -> None:
             os.dup2(file.fileno(), sys.stderr.fileno())
         print(f"{step['function']} in {printable(sys.prefix)}", flush=True)
         execute(Step(**step), Path(out), threads)
+        sys.stdout.flush()
     except Exception as error:
         status, message = explain(error)
         with suppress(OSError):
             if status != 2:
                 message += f" (step {step['rule']}, log {log})"
-            Path(out, FAILURE).write_text(f"{status}\n{printable(message)}", encoding="utf-8")
+            _note(out, status, message)
             print(printable(message if status == 2 else traceback.format_exc()), flush=True)
-        sys.exit(status)
+        return status
+    return 0
+
+
+def note_sudden_end(out: str, log: str, status: int) -> None:
+    """For a job that left no message: the system killed it, or a library ended it."""
+    with suppress(OSError):
+        said = Path(log).read_text("utf-8", "replace") if Path(log).exists() else ""
+        is_starved = status == -signal.SIGKILL or NO_MEMORY.search(said)
+        if is_starved and not Path(out, FAILURE).exists():
+            _note(out, 1, f"A job was stopped, most likely by the system. {OUT_OF_MEMORY}")
+
+
+def _note(out: str, status: int, message: str) -> None:
+    Path(out, FAILURE).write_text(f"{status}\n{printable(message)}", encoding="utf-8")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 import shutil
 import sys
@@ -11,12 +12,13 @@ from contextlib import chdir, nullcontext, redirect_stderr
 from pathlib import Path
 
 from earmark.config.model import Config
-from earmark.errors import EarmarkError, Failed
+from earmark.errors import NO_MEMORY, OUT_OF_MEMORY, EarmarkError, Failed
 from earmark.files.folder import is_ours
 from earmark.home import workflow_home
 from earmark.workflow.run import Run
 
 TAKES_A_PATH = {"--report", "--conda-prefix", "--workflow-profile", "--profile"}
+CACHE = "work/cache"
 NEARLY_FULL = 2**20
 
 
@@ -70,6 +72,17 @@ def _snakemake(run: Run, arguments: list[str]) -> bool:
     return True
 
 
+def _find_a_cache(run: Run) -> None:
+    """Snakemake and numba keep caches in the home folder, which a cluster may mount read-only."""
+    try:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "snakemake")
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except (OSError, RuntimeError):
+        spare = run.enter_context(tempfile.TemporaryDirectory()) if run.dry else run.out / CACHE
+        os.environ["XDG_CACHE_HOME"] = str(spare)
+
+
 def _is_dry(arguments: list[str]) -> bool:
     """As Snakemake itself understands them."""
     from snakemake.cli import parse_args
@@ -99,6 +112,9 @@ def launch(
     with Run(config, command, dry=bool(extra) and _is_dry(arguments)) as run:
         if all(map(run.is_done, run.want(task))) and not extra:
             return f"Nothing to be done.\n{run.succeed()}"
+        _find_a_cache(run)
+        if not run.dry and not profile:
+            run.worker  # noqa: B018 (its imports go on beside Snakemake's)
         progress = _Progress()
         with nullcontext() if extra else redirect_stderr(progress):
             succeeded = _snakemake(run, arguments)
@@ -113,5 +129,7 @@ def _without_a_cause(out: Path, output: str) -> str:
     """When no job left a message: it could not write one, was killed, or never started."""
     if shutil.disk_usage(out).free < NEARLY_FULL or "No space left" in output:
         return "The disk is full. Finished steps are kept: free some space, then run again."
+    if NO_MEMORY.search(output):
+        return OUT_OF_MEMORY
     lines = [line for line in output.splitlines() if line.strip()]
     return "\n".join(["The workflow stopped. Run the same command to go on.", *lines[-20:]])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 from earmark.config.model import Config
@@ -18,6 +19,7 @@ from earmark.workflow.plan import Plan
 from earmark.workflow.rules import Rule, read_rules
 from earmark.workflow.sources import Sources
 from earmark.workflow.step import Step, execute
+from earmark.workflow.worker import Worker
 
 PLAN = "work/plan.json"
 LISTING = "list_recordings"
@@ -74,6 +76,14 @@ class Run(ExitStack):
         if step.is_result:
             return receipts.is_current(self.out, Receipt(**step.receipt))
         return (self.out / step.outputs[0]).exists()
+
+    @cached_property
+    def worker(self) -> Worker:
+        """Starts on first use, and imports the modules of the steps that are still to do."""
+        waiting = (step for step in self.plan.steps.values() if not self.is_done(step))
+        worker = Worker(dict.fromkeys(step.function.rpartition(".")[0] for step in waiting))
+        self.callback(worker.close)
+        return worker
 
     def start(self, due: Iterable[Step]) -> None:
         """Make way for the `due` results, and leave the plan for cluster jobs."""
