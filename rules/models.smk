@@ -113,6 +113,7 @@ rule train_autoencoder:
     params:
         section("context"),
         training=section("autoencoder"),
+        gpus=setting("resources.gpus"),
         seed=setting("seed"),
         step="autoencoder.train_autoencoder",
     threads: RUN.config.autoencoder.threads

@@ -63,13 +63,25 @@ def earmark(*words, status=0, **options):
     return text
 
 
-def snakemake(directory, *words, status=0, **options):
+def module(folder, *lines, use="use rule * from earmark", config="config", prefix=None):
+    """A user's Snakefile, with Earmark as a module and then `lines`."""
+    head = [
+        "module earmark:",
+        f"    snakefile: {str(ROOT / 'Snakefile')!r}",
+        f"    config: {config}",
+    ]
+    head += [f"    prefix: {prefix!r}"] if prefix else []
+    (folder / "user.smk").write_text("\n".join([*head, use, *lines, ""]))
+    return folder / "user.smk"
+
+
+def snakemake(directory, *words, status=0, snakefile=ROOT / "Snakefile", **options):
     fixed = [
         sys.executable,
         "-m",
         "snakemake",
         "-s",
-        ROOT / "Snakefile",
+        snakefile,
         "-d",
         directory,
         "--cores",
@@ -83,12 +95,12 @@ def snakemake(directory, *words, status=0, **options):
 
 
 def jobs(output):
-    """How many jobs of each rule Snakemake lists, without the targets and their markers."""
+    """How many jobs of each rule Snakemake lists, without the targets."""
     found = Counter(re.findall(r"^\s*(?:local)?rule (\w+):", output, re.M))
     return {
         rule: n
         for rule, n in found.items()
-        if rule not in ("all", "devices", "voices", "experiment", "mark_current")
+        if rule not in ("all", "devices", "voices", "experiment")
     }
 
 

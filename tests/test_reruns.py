@@ -3,13 +3,14 @@
 import json
 import os
 import shutil
+from functools import partial
 
 import pytest
 import soundfile
 
 from earmark.config.load import merge
 
-from support import ROOT, TINY, column, earmark, jobs, rows, sets, snakemake, speech
+from support import ROOT, TINY, column, earmark, jobs, module, rows, sets, snakemake, speech
 
 SETTINGS = TINY | {"method": "fusion3", "devices": 3}
 END = {"run_kmeans": 1, "report_devices": 1}
@@ -22,16 +23,23 @@ ONE_SHARD = MFCC | dict.fromkeys(
 )
 
 
-def run(folder, audio, *words, changes=None, **options):
+def run_with(snakefile, folder, audio, *words, changes=None, **options):
     config = merge(SETTINGS, {"audio": str(audio)}, changes or {})
     (folder / "settings.json").write_text(json.dumps(config))
-    return jobs(snakemake(folder, *words, "--configfile", folder / "settings.json", **options))
+    words = (*words, "--configfile", folder / "settings.json")
+    return jobs(snakemake(folder, *words, snakefile=snakefile, **options))
+
+
+@pytest.fixture(params=["alone", "module"])
+def run(request, tmp_path):
+    return partial(run_with, module(tmp_path) if request.param == "module" else ROOT / "Snakefile")
 
 
 @pytest.fixture(scope="module")
 def done(corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reruns")
-    assert run(folder, corpus / "audio") == ONE_SHARD | dict.fromkeys(READING, 2)
+    ran = run_with(ROOT / "Snakefile", folder, corpus / "audio")
+    assert ran == ONE_SHARD | dict.fromkeys(READING, 2)
     return folder
 
 
@@ -52,18 +60,18 @@ def done(corpus, tmp_path_factory):
     ],
     ids=str,
 )
-def test_a_setting(done, corpus, changes, expected):
+def test_a_setting(run, done, corpus, changes, expected):
     assert run(done, corpus / "audio", "-n", changes=changes) == expected
 
 
-def test_a_new_labels_file(done, corpus):
+def test_a_new_labels_file(run, done, corpus):
     assert run(done, corpus / "audio", "-n", changes={"labels": str(corpus / "labels.csv")}) == {
         "report_devices": 1
     }
 
 
 @pytest.mark.parametrize("change", ["touched", "added", "removed", "replaced", "picture"])
-def test_a_file(done, corpus, tmp_path, change):
+def test_a_file(run, done, corpus, tmp_path, change):
     audio = shutil.copytree(corpus / "audio", tmp_path / "audio")
     first = min(audio.iterdir())
     if change == "removed":
@@ -82,7 +90,7 @@ def test_a_file(done, corpus, tmp_path, change):
 
 
 @pytest.mark.parametrize(
-    ("module", "expected"),
+    ("source", "expected"),
     [
         ("methods/models/gmm.py", UBM),
         ("methods/clustering/kmeans.py", END),
@@ -90,9 +98,9 @@ def test_a_file(done, corpus, tmp_path, change):
         ("methods/voices/dtw.py", {}),
     ],
 )
-def test_an_edit_to_a_library_module(done, corpus, tmp_path, module, expected):
+def test_an_edit_to_a_library_module(run, done, corpus, tmp_path, source, expected):
     shutil.copytree(ROOT / "src/earmark", tmp_path / "earmark")
-    with (tmp_path / "earmark" / module).open("a") as file:
+    with (tmp_path / "earmark" / source).open("a") as file:
         file.write("\nEDITED = 1\n")
     assert (
         run(done, corpus / "audio", "-n", env=os.environ | {"PYTHONPATH": str(tmp_path)})
@@ -100,7 +108,7 @@ def test_an_edit_to_a_library_module(done, corpus, tmp_path, module, expected):
     )
 
 
-def test_lost_metadata_and_going_back_to_an_earlier_setting(done, corpus, tmp_path):
+def test_lost_metadata_and_going_back_to_an_earlier_setting(run, done, corpus, tmp_path):
     folder, clusters = shutil.copytree(done, tmp_path / "copy"), "results/devices/clusters.csv"
     shutil.rmtree(folder / ".snakemake")
     assert run(folder, corpus / "audio", "-n") == {}

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from earmark.api import cluster_devices, group_voices
     from earmark.errors import EarmarkError
     from earmark.estimators import ChannelClusterer, HybridClusterer, VoiceClusterer
+    from earmark.files.bundle import load_intermediate
     from earmark.methods.classifiers.c45 import C45Classifier
     from earmark.methods.classifiers.ripper import RipperClassifier
     from earmark.methods.classifiers.scorecard import ScorecardClassifier
@@ -27,6 +28,7 @@ __all__ = [
     "cluster_devices",
     "dtw_distances",
     "group_voices",
+    "load_intermediate",
 ]
 _MODULES = {
     "api": ("cluster_devices", "group_voices"),
@@ -35,6 +37,7 @@ _MODULES = {
     "methods.classifiers.scorecard": ("ScorecardClassifier",),
     "errors": ("EarmarkError",),
     "estimators": ("ChannelClusterer", "HybridClusterer", "VoiceClusterer"),
+    "files.bundle": ("load_intermediate",),
     "version": ("__version__",),
     "methods.voices.dtw": ("dtw_distances",),
 }

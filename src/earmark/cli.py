@@ -27,11 +27,12 @@ app = typer.Typer(
 workflow_command = app.command(epilog="Arguments after -- go to Snakemake.")
 
 Audio = Annotated[
-    str, Argument(metavar="AUDIO_DIR", help="Folder of recordings, searched to any depth.")
+    list[str], Argument(metavar="INPUT...", help="Recordings: files, folders or zip archives.")
 ]
 Model = Annotated[Path, Argument(metavar="MODEL_DIR", help="The model/ folder of an earlier run.")]
 Inputs = Annotated[
-    list[str], Argument(metavar="INPUT...", help="A folder of recordings, or series files.")
+    list[str],
+    Argument(metavar="INPUT...", help="Recordings (files, folders, zips), or series files."),
 ]
 Out = Annotated[str, Option("--out", "-o", metavar="OUT", help="Folder for the results.")]
 Labels = Annotated[str | None, Option(metavar="CSV", help="A labels file, or `folders`.")]

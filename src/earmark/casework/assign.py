@@ -12,9 +12,8 @@ from earmark.config.model import Config
 from earmark.files.clusters import cluster_rows
 from earmark.files.folder import replacing
 from earmark.files.given import existing
-from earmark.files.inventory import write_inventory
+from earmark.files.inventory import count_line, write_inventory
 from earmark.files.tables import write_table
-from earmark.report.record import count_line
 
 Rows = list[dict[str, Any]]
 

@@ -13,7 +13,7 @@ from earmark.casework.intake import take_in
 from earmark.casework.ratios import Ratios
 from earmark.errors import EarmarkError
 from earmark.files.folder import replacing
-from earmark.files.inventory import COLUMNS
+from earmark.files.inventory import COLUMNS, hash_of
 from earmark.files.tables import guard, write_table
 from earmark.methods.channel.method import is_thin
 from earmark.methods.channel.scorer import Scorer, restored_scorer
@@ -49,14 +49,14 @@ def compare(
         measures = [stack(side.features) for side in sides]
         points, thin = [scorer.project(m.spectra) for m in measures], [is_thin(m) for m in measures]
         short = [m.seconds < stored.get("shortest", 0) / 2 for m in measures]
-        names, hashes = list(map(guard, known.paths)), np.array([key[:64] for key in known.keys])
+        names, hashes = list(map(guard, known.paths)), np.array(list(map(hash_of, known.keys)))
         with (stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as table:
             writer = csv.writer(table)
             writer.writerow(["questioned", "reference", "score", "log10_lr", "note"])
             for row, scores in enumerate(scorer.pair_scores(*points)):
                 is_thin_pair = thin[0][row] | thin[1]
                 notes = np.select(
-                    [is_thin_pair, hashes == asked.keys[row][:64], short[0][row] | short[1]],
+                    [is_thin_pair, hashes == hash_of(asked.keys[row]), short[0][row] | short[1]],
                     [THIN, SAME, SHORT],
                     "",
                 )

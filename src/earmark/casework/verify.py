@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from earmark.casework import store
 from earmark.casework.voiceprints import read_voiceprints
@@ -15,6 +16,18 @@ from earmark.files.tables import write_table
 from earmark.methods.voices.integrity import COLUMNS, differences
 from earmark.methods.voices.model import VoiceModel
 
+UNUSABLE = "unusable"
+
+
+def _unusable(files: list[dict[str, Any]], reading: dict[str, Any]) -> list[dict[str, Any]]:
+    """Files that give no voiceprint, but for those that the model knows from its own input."""
+    known = reading.get("skipped", {})
+    return [
+        {"id": row["path"], "finding": UNUSABLE, "was": "", "now": "", "detail": row["reason"]}
+        for row in files
+        if row["status"] == "skipped" and known.get(row["path"]) != row["sha256"]
+    ]
+
 
 def verify(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
     out, file = Path(config.out), store.find_model(model, store.VOICES)
@@ -22,7 +35,7 @@ def verify(model: Path, inputs: Sequence[str], config: Config, cores: int) -> st
     with replacing(out, "verify", paths, "verify.csv", model=file) as (stage, inventory):
         saved = VoiceModel.restored(store.read_model(model, store.VOICES)[1])
         new, files = read_voiceprints(saved, inputs, config, cores)
-        rows = list(differences(saved, new, cores))
+        rows = [*differences(saved, new, cores), *_unusable(files, saved.reading)]
         write_table(stage / "verify.csv", COLUMNS, rows)
         write_inventory(stage / inventory, files)
     kinds = dict.fromkeys(row["finding"] for row in rows)
@@ -30,9 +43,12 @@ def verify(model: Path, inputs: Sequence[str], config: Config, cores: int) -> st
         f"{kind}: {some([row['id'] for row in rows if row['finding'] == kind], 10)}"
         for kind in kinds
     ]
-    verdict = (
-        "The input differs from the saved set."
-        if rows
-        else f"All {len(new.ids)} voiceprints are as they were saved."
-    )
+    if not rows:
+        verdict = f"All {len(new.ids)} voiceprints are as they were saved."
+    elif "skipped" not in saved.reading and list(kinds) == [UNUSABLE]:
+        verdict = (
+            "Some files cannot be checked: this model does not list the files that it skipped."
+        )
+    else:
+        verdict = "The input differs from the saved set."
     return "\n".join([verdict, *lines, f"Results are in {out / 'verify.csv'}"])

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from earmark.errors import EarmarkError
+from earmark.files.inventory import path_of
 
 Bundle = dict[str, Any]
 FEW_FRAMES = 7
@@ -31,6 +32,20 @@ def load(path: Path, *names: str) -> Bundle:
     with np.load(path, allow_pickle=False) as file:
         wanted = [name for name in file if name != "json" and (not names or name in names)]
         return json.loads(file["json"].tobytes()) | {name: file[name] for name in wanted}
+
+
+def load_intermediate(path: str | Path) -> Bundle:
+    """A file of `work/` as a dict of arrays and plain values.
+
+    Where it has a row for each recording, `paths` names the rows. Its `frames` are a list, with an
+    array of shape (frames, features) for each recording.
+    """
+    bundle = load(Path(path))
+    if "keys" in bundle:
+        bundle["paths"] = list(map(path_of, bundle["keys"]))
+    if "frames" in bundle:
+        bundle["frames"] = unpack(bundle)
+    return bundle
 
 
 def pack(pieces: Sequence[np.ndarray]) -> Bundle:

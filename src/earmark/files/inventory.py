@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,10 @@ COLUMNS = (
 def make_key(sha256: str, piece: int, path: str) -> str:
     """Keys sort by content, so no result depends on what the files are called."""
     return f"{sha256}:{piece:06d}:{path}"
+
+
+def hash_of(key: str) -> str:
+    return key.split(":", 2)[0]
 
 
 def path_of(key: str) -> str:
@@ -79,3 +83,19 @@ def require_usable(rows: Iterable[Mapping[str, Any]], where: str = "the input") 
         reasons = Counter(row["reason"] for row in rows).most_common(4)
         found = "; ".join(f"{count} x {reason}" for reason, count in reasons) or "it has no files"
         raise EarmarkError(f"No usable recording in {where} ({found}).")
+
+
+def skipped_hashes(rows: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """The hash of each file that was not used, by its path."""
+    return {row["path"]: row["sha256"] for row in rows if row["status"] == "skipped"}
+
+
+def count_line(files: Sequence[Mapping[str, Any]]) -> str:
+    used, copies = (
+        sum(row["status"] == "used" for row in files),
+        sum(bool(row.get("copy_of")) for row in files),
+    )
+    return (
+        f"{len(files)} file(s): {used} used{f' ({copies} of them copies)' * bool(copies)}, "
+        f"{len(files) - used} skipped."
+    )

@@ -15,17 +15,6 @@ from earmark.version import __version__
 Files = Sequence[Mapping[str, Any]]
 
 
-def count_line(files: Files) -> str:
-    used, copies = (
-        sum(row["status"] == "used" for row in files),
-        sum(bool(row.get("copy_of")) for row in files),
-    )
-    return (
-        f"{len(files)} file(s): {used} used{f' ({copies} of them copies)' * bool(copies)}, "
-        f"{len(files) - used} skipped."
-    )
-
-
 def write_record(
     path: Path, provenance: Mapping[str, Any], files: Files, scores: Mapping[str, float]
 ) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from earmark.files.atomic import staged
 from earmark.files.audio.decode import decode
 from earmark.files.audio.recordings import Reader
 from earmark.files.audio.samples import Unusable
-from earmark.files.folder import claimed
+from earmark.files.folder import claimed, holds_results
 from earmark.files.inventory import complete, path_of, require_usable, write_inventory
 from earmark.files.labels import top_folders
 from earmark.files.listing import folder_of, list_files
@@ -88,6 +88,8 @@ def simulate(
     with claimed(out, [speech, *filter(None, folders)]):
         if (out / "audio").exists() or (out / "labels.csv").exists():
             raise EarmarkError(f"{out} holds a corpus already. Choose a new folder.")
+        if holds_results(out):
+            raise EarmarkError(f"{out} holds the results of a run. Choose a new folder.")
         with staged(out, *OUTPUTS) as stage:
             write_inventory(stage / "recordings.csv", complete(reader.rows))
             return write_corpus(stage, speakers, conditions, seed, measured)

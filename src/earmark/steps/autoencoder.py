@@ -8,16 +8,30 @@ from typing import Any
 
 import numpy as np
 
+from earmark.errors import EarmarkError
 from earmark.files.bundle import Bundle, Shards
 
 
 def train_autoencoder(
-    shards: Sequence[Path], training: dict[str, Any], frames: int, width: int, kept: int, seed: int
+    shards: Sequence[Path],
+    training: dict[str, Any],
+    frames: int,
+    width: int,
+    kept: int,
+    gpus: int,
+    seed: int,
 ) -> Bundle:
     """The encoder's layers, with the standardisation of its input folded into the first."""
     data = Shards(shards).sample_frames(frames, seed).astype(np.float32)
 
-    from earmark.methods.models.autoencoder import train
+    from earmark.methods.models.autoencoder import has_gpu, train
+
+    if (gpus or training["accelerator"] == "gpu") and not has_gpu():
+        raise EarmarkError(
+            "A GPU was asked for, but PyTorch finds none: this build is for the CPU, or the node "
+            "has no GPU. Install a CUDA build, or leave resources.gpus and "
+            "autoencoder.accelerator at their defaults."
+        )
 
     mean = data.mean(axis=0, dtype=float)
     data -= mean

@@ -11,12 +11,13 @@ import numpy as np
 from earmark.casework.store import DEVICES, write_model
 from earmark.files.bundle import Shards, load
 from earmark.files.clusters import cluster_rows
+from earmark.files.inventory import count_line
 from earmark.files.tables import write_table
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import KnownPhones
 from earmark.methods.clustering.metrics import label_scores, overlap
 from earmark.report.devices import Finding, write_report
-from earmark.report.record import count_line, write_record
+from earmark.report.record import write_record
 from earmark.steps.inventory import Others, inventory
 from earmark.steps.spectra import read_measures
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from earmark.casework.store import VOICES, write_model
 from earmark.files.bundle import load
+from earmark.files.inventory import count_line, skipped_hashes
 from earmark.files.tables import write_table
 from earmark.methods.classifiers.evaluation import MEASURES
 from earmark.methods.clustering.metrics import label_scores
@@ -18,7 +19,7 @@ from earmark.methods.voices.model import VoiceModel
 from earmark.methods.voices.prints import Voiceprints
 from earmark.methods.voices.space import Space
 from earmark.report.confounds import check, confounds
-from earmark.report.record import count_line, write_record
+from earmark.report.record import write_record
 from earmark.report.voices import write_report, write_rules
 from earmark.steps.hierarchy import read_items
 from earmark.steps.inventory import Others, inventory
@@ -81,6 +82,7 @@ def report_voices(
     items, centre = read_items(bundle, space["distance"], vectors)
     known = Voiceprints(*map(listing, (bundle["ids"], bundle["hashes"], truth)), [], listing(items))  # type: ignore[call-arg]
     reading |= load(ubm) | {"mean_supervector": centre} if ubm else {}
+    reading["skipped"] = skipped_hashes(inventory(readers, others))
     best = {name: value for name, value in models[0].items() if name != "row"}
     saved = VoiceModel(
         Space(**space, steps=bundle["steps"]),

@@ -63,7 +63,6 @@ class Worker:
 
     def close(self) -> None:
         self._requests.close()
-        self._process.kill()
         self._process.wait()
 
 
@@ -71,7 +70,6 @@ def serve(descriptor: int, modules: list[str]) -> None:
     """Fork for each request; between requests, import the next of `modules`."""
     collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     requests = socket.socket(fileno=descriptor)
     while True:
         if modules and not select.select([requests], [], [], 0)[0]:
@@ -79,8 +77,11 @@ def serve(descriptor: int, modules: list[str]) -> None:
                 importlib.import_module(modules.pop(0))
             continue
         _, received, _, _ = socket.recv_fds(requests, 1, 1)
+        with suppress(ChildProcessError):  # waited for, jobs count in the run's time and memory
+            while os.waitpid(-1, os.WNOHANG if received else 0)[0]:
+                pass
         if not received:
-            return
+            os._exit(0)
         with Connection(received[0]) as line:
             if not os.fork():
                 try:
@@ -92,7 +93,6 @@ def serve(descriptor: int, modules: list[str]) -> None:
 
 def _supervise(line: Connection) -> None:
     """Only a parent learns how a process ended, so each job has one that does nothing else."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     request = line.recv()
     if not (process := os.fork()):
         status = 1

@@ -50,6 +50,10 @@ class AutoEncoder(pl.LightningModule):
         ]
 
 
+def has_gpu() -> bool:
+    return torch.cuda.is_available() or torch.backends.mps.is_available()
+
+
 def train(
     data: np.ndarray,
     hidden: Sequence[int],

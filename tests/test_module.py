@@ -1,0 +1,91 @@
+"""The workflow as Snakemake's users extend it: by its files, and as a module of their own."""
+
+import re
+import shutil
+
+from support import column, jobs, module, rows, snakemake
+
+CLUSTERS = "results/devices/clusters.csv"
+
+
+def count(table):
+    return len(set(column(table, "cluster").values()) - {""})
+
+
+def test_lost_metadata_leaves_no_stale_result(corpus, tmp_path):
+    user = module(tmp_path, "onsuccess:", "    print('my own handler')")
+    words = ("--config", f"audio={corpus / 'audio'}", "samples=[mine]")
+    assert "my own handler" in snakemake(tmp_path, *words, "devices=2", snakefile=user)
+    assert "Results are in" in snakemake(tmp_path, *words, snakefile=user)
+    assert count(tmp_path / CLUSTERS) == 3
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert jobs(snakemake(tmp_path, *words, "devices=2", snakefile=user)) == {"report_devices": 1}
+    assert count(tmp_path / CLUSTERS) == 2
+
+
+def test_audio_and_vectors_from_a_users_rules_under_a_prefix(corpus, tmp_path):
+    own = f"""
+use rule run_kmeans from earmark as earmark_run_kmeans with:
+    threads: 2
+
+rule mine:
+    default_target: True
+    input:
+        table="a/{CLUSTERS}",
+        frames=earmark.RUN.files("compute_mfcc"),
+    output:
+        "shapes.txt",
+    run:
+        from earmark import load_intermediate
+        found = [x.shape[1] for path in input.frames for x in load_intermediate(path)["frames"]]
+        Path(output[0]).write_text(f"{{len(found)}} {{set(found)}}")
+
+rule fetch:
+    output:
+        directory("a/results/audio"),
+    shell:
+        "cp -r {corpus / "audio"} {{output}}"
+
+rule embed:
+    input:
+        "a/results/audio",
+    output:
+        "vectors.csv",
+    shell:
+        "cp given.csv {{output}}"
+"""
+    truth = column(corpus / "labels.csv", "device")
+    first = min(truth.values())
+    lines = [f"{path},{int(name == first)},{int(name != first)}" for path, name in truth.items()]
+    (tmp_path / "given.csv").write_text("\n".join(["path,x,y", *lines]))
+    config = {"audio": "a/results/audio", "method": "mine", "devices": 2}
+    config["features"] = {"mine": {"vectors": "vectors.csv"}}
+    use = "use rule * from earmark as earmark_*"
+    user = module(tmp_path, own, use=use, config=config, prefix="a")
+
+    snakemake(tmp_path, snakefile=user)
+    assert (tmp_path / "shapes.txt").read_text() == "36 {39}"
+    found = column(tmp_path / "a" / CLUSTERS, "cluster")
+    assert {path for path, cluster in found.items() if cluster == "2"} == {
+        path for path, name in truth.items() if name == first
+    }
+    assert "Nothing to be done" in snakemake(tmp_path, snakefile=user)
+
+
+def test_a_path_that_a_dry_run_printed_is_a_target(corpus, tmp_path):
+    config = ("--config", f"audio={corpus / 'audio'}", "method=gs")
+    printed = snakemake(tmp_path, "-n", *config)
+    path = re.search(r"results/work/compute_mfcc/shard-\w+\.\w{20}\.npz", printed)[0]
+    assert jobs(snakemake(tmp_path, path, *config)) == {"detect_speech": 1, "compute_mfcc": 1}
+    assert (tmp_path / path).exists()
+    said = snakemake(tmp_path, path, *config, "mfcc={filters: 30}", status=2)
+    assert "no file of compute_mfcc" in said and "Traceback" not in said
+
+
+def test_the_api_and_snakemake_read_the_same_graph(corpus, tmp_path):
+    from earmark import cluster_devices
+
+    cluster_devices(corpus / "audio", 3, method="mfcc", out=tmp_path / "results")
+    config = ("--config", f"audio={corpus / 'audio'}", "method=mfcc", "devices=3")
+    assert jobs(snakemake(tmp_path, "-n", *config)) == {}
+    assert len(rows(tmp_path / CLUSTERS)) == 36
