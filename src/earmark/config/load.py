@@ -126,7 +126,8 @@ def own_keys(given: Mapping[str, Any]) -> dict[str, Any]:
 def make_config(*layers: Mapping[str, Any]) -> Config:
     """The defaults under `layers`, checked."""
     try:
-        return Config.model_validate(merge(*layers))
+        # Twice, so that a default of 30 and a typed 30 are both 30.0, and give one key.
+        return Config.model_validate(Config.model_validate(merge(*layers)).model_dump())
     except ValidationError as failure:
         problems = "\n".join(_describe(error) for error in failure.errors())
         raise EarmarkError(f"Bad config. {problems}") from None

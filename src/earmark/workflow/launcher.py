@@ -93,7 +93,8 @@ def _is_dry(arguments: list[str]) -> bool:
         except SystemExit as stop:
             if not stop.code:
                 raise
-            raise EarmarkError(said.getvalue().strip().splitlines()[-1]) from None
+            problem = said.getvalue().rpartition("error: ")[2].strip()
+            raise EarmarkError(f"Snakemake does not take what follows `--`: {problem}") from None
     if options.config or options.configfile or options.directory:
         raise EarmarkError("Give settings before `--`, with --config FILE, --set and -o.")
     return options.dryrun

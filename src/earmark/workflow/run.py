@@ -80,7 +80,7 @@ class Run(ExitStack):
     @cached_property
     def worker(self) -> Worker:
         """Starts on first use, and imports the modules of the steps that are still to do."""
-        waiting = (step for step in self.plan.steps.values() if not self.is_done(step))
+        waiting = (s for s in self.plan.steps.values() if s.is_result or not self.is_done(s))
         worker = Worker(dict.fromkeys(step.function.rpartition(".")[0] for step in waiting))
         self.callback(worker.close)
         return worker
