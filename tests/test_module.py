@@ -1,9 +1,13 @@
 """The workflow as Snakemake's users extend it: by its files, and as a module of their own."""
 
+import os
 import re
 import shutil
+import subprocess
 
-from support import column, jobs, module, rows, snakemake
+from earmark import cluster_devices, load_intermediate
+
+from support import ROOT, column, jobs, module, rows, snakemake
 
 CLUSTERS = "results/devices/clusters.csv"
 
@@ -14,8 +18,9 @@ def count(table):
 
 def test_lost_metadata_leaves_no_stale_result(corpus, tmp_path):
     user = module(tmp_path, "onsuccess:", "    print('my own handler')")
-    words = ("--config", f"audio={corpus / 'audio'}", "samples=[mine]")
-    assert "my own handler" in snakemake(tmp_path, *words, "devices=2", snakefile=user)
+    words = ("--config", f"audio={corpus / 'audio'}", "samples=[mine]", "metod=gs")
+    said = snakemake(tmp_path, *words, "devices=2", snakefile=user)
+    assert "my own handler" in said and "Did you mean 'method'" in said
     assert "Results are in" in snakemake(tmp_path, *words, snakefile=user)
     assert count(tmp_path / CLUSTERS) == 3
     shutil.rmtree(tmp_path / ".snakemake")
@@ -83,9 +88,61 @@ def test_a_path_that_a_dry_run_printed_is_a_target(corpus, tmp_path):
 
 
 def test_the_api_and_snakemake_read_the_same_graph(corpus, tmp_path):
-    from earmark import cluster_devices
-
     cluster_devices(corpus / "audio", 3, method="mfcc", out=tmp_path / "results")
     config = ("--config", f"audio={corpus / 'audio'}", "method=mfcc", "devices=3")
     assert jobs(snakemake(tmp_path, "-n", *config)) == {}
     assert len(rows(tmp_path / CLUSTERS)) == 36
+
+
+def test_the_layout_that_snakedeploy_writes_with_files_made_one_by_one(corpus, tmp_path):
+    """Its Snakefile reads the module from a repository, at a tag."""
+    (source := tmp_path / "source").mkdir()
+    for name in ("rules", "scripts", "envs", "config"):
+        shutil.copytree(ROOT / name, source / name)
+    shutil.copy(ROOT / "Snakefile", source)
+    commit = "git -c user.name=x -c user.email=x@example.org commit -qm x"
+    subprocess.run(f"git init -q; git add .; {commit}; git tag v1", shell=True, cwd=source)
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    names = sorted(path.name for path in (corpus / "audio").iterdir())[:4]
+    (tmp_path / "workflow").mkdir()
+    (user := tmp_path / "workflow/Snakefile").write_text(f"""
+configfile: "config/config.yaml"
+
+module earmark:
+    snakefile:
+        gitfile("{source}", path="./Snakefile", tag="v1")
+    config:
+        config
+
+use rule * from earmark
+
+earmark.RUN.wait_for(expand("wav/{{name}}", name={names}))
+
+rule fetch:
+    output:
+        "wav/{{name}}",
+    shell:
+        "cp {corpus}/audio/{{wildcards.name}} {{output}}"
+""")
+    snakemake(tmp_path, "--config", "audio=wav", snakefile=user)
+    assert sorted(column(tmp_path / CLUSTERS, "cluster")) == names
+
+
+def test_the_manuals_new_step_needs_only_its_rule_and_its_function(corpus, tmp_path):
+    manual = (ROOT / "docs/development.md").read_text().partition("## Adding a step")[2]
+    function, rule = re.findall(r"```python\n(.*?)```", manual, re.S)[:2]
+    for name in ("src", "rules", "config"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "Snakefile", tmp_path)
+    for name, text in (("src/earmark/steps/mfcc.py", function), ("rules/models.smk", rule)):
+        with (tmp_path / name).open("a") as file:
+            file.write(f"\n\n{text}")
+    for name in ("scripts", "envs"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    user = tmp_path / "user.smk"
+    user.write_text('include: "Snakefile"\nrule mine:\n    input: RUN.files("measure_spread")\n')
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "src")}
+    snakemake(tmp_path, "mine", "--config", f"audio={corpus}/audio", snakefile=user, env=env)
+    made = [load_intermediate(path) for path in tmp_path.glob("results/work/measure_spread/*")]
+    assert sum(len(shard["vectors"]) for shard in made) == 36
+    assert {shard["vectors"].shape[1] for shard in made} == {13}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from earmark.errors import EarmarkError, nearest
 from earmark.files.text import read_text
 from earmark.home import workflow_home
 
+MISSPELT = 0.8  # difflib's likeness of two words
 DOTTED_KEYS = ("sweep", "features", "methods", "names", "published")  # keyed by the user's words
 
 
@@ -118,9 +120,13 @@ def _describe(error: Mapping[str, Any]) -> str:
     return f"{key}: {problem}, but it is {given!r}."
 
 
-def own_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+def own_keys(given: Mapping[str, Any], warn: Callable[[str], None]) -> dict[str, Any]:
     """Earmark's part of a config that it shares with another workflow."""
-    return {key: value for key, value in merge(given).items() if key in Config.model_fields}
+    merged, known = merge(given), Config.model_fields
+    for key in sorted(merged.keys() - known.keys()):
+        for near in get_close_matches(key, known, 1, MISSPELT):
+            warn(f"Earmark leaves the config key {key!r} to your rules. Did you mean {near!r}?")
+    return {key: value for key, value in merged.items() if key in known}
 
 
 def make_config(*layers: Mapping[str, Any]) -> Config:

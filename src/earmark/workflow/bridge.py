@@ -20,6 +20,7 @@ from typing import Any, ClassVar
 
 from snakemake.exceptions import WorkflowError
 from snakemake.io import flag
+from snakemake.logging import logger
 from snakemake.path_modifier import PATH_MODIFIER_FLAG
 
 from earmark.config.load import make_config, own_keys
@@ -59,7 +60,7 @@ class Bridge:
         """One for each output folder: every `use rule` reads a module's Snakefile anew."""
         is_module = not workflow.modifier.is_main_snakefile()
         with _plain_errors():
-            config = make_config(own_keys(given) if is_module else given)
+            config = make_config(own_keys(given, logger.warning) if is_module else given)
             out = str(workflow.modifier.modify_path(os.path.expanduser(config.out)))  # noqa: PTH111
             config = config.model_copy(update={"out": out})
             bridges = vars(workflow).setdefault("earmark_bridges", {})
