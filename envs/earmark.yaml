@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.11
   - babel>=2.14
-  - beautifulsoup4>=4.12
+  - beautifulsoup4>=4.13.3
   - jinja2>=3.1
   - matplotlib-base>=3.9
   - numba>=0.61

@@ -302,6 +302,8 @@ def test_other_projects_files_read_to_their_length():
     reader = Reader(str(DATA / "formats"), list_files(DATA / "formats"))
     list(reader)
     found = {row["path"]: row for row in reader.rows}
+    damaged = [path for path, row in found.items() if "damaged" in row["reason"]]
+    assert damaged == ["scipy__test-44100Hz-le-1ch-4bytes-early-eof.wav"]
     for row in rows(DATA / "formats.csv"):
         if float(row["seconds"] or 0):
             assert found[row["path"]]["seconds"] == pytest.approx(float(row["seconds"]), abs=0.1), (

@@ -26,7 +26,8 @@ FORMATS = (
 )
 # These carry no length, so FFmpeg's figure is a guess from the bit rate.
 GUESSED_LENGTH = ("aac", "ac3", "amr", "loas", "mp3", "mpeg", "mpegts")
-SLACK_SECONDS = 0.25  # an encoder's delay and padding
+# An encoder's delay and padding count in a stated length. AAC's are long at a low rate.
+SLACK_SECONDS, SLACK_SAMPLES = 0.25, 2112 + 1024
 AMR_PACKET_SECONDS = 0.02
 AMR_SILENCE_BYTES = 6
 HEADER_BYTES = 4096
@@ -81,7 +82,8 @@ def _decode_track(container: Any, stream: Any, file: File) -> Audio | None:
         audio.append(block, rate)
     if not audio.seconds:
         return None
-    if is_cut or audio.seconds < stated - SLACK_SECONDS:
+    slack = max(SLACK_SECONDS, SLACK_SAMPLES / audio.sample_rate)
+    if is_cut or audio.seconds < stated - slack:
         audio.note(DAMAGED)
     return audio.finish()
 
