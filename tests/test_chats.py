@@ -202,4 +202,5 @@ def test_an_export_goes_through_the_commands(tmp_path):
     for folder in (out, again):
         used = [row for row in rows(folder / "recordings.csv") if row["status"] == "used"]
         assert {row["path"]: (row["sender"], row["time"]) for row in used} == expected
+    assert "2 of them archives or chat logs" in (out / "devices/summary.txt").read_text("utf-8")
     assert "data:audio/" in (out / "devices/report.html").read_text("utf-8")

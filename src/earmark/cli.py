@@ -166,8 +166,8 @@ def verify(
 
 @app.command()
 def compare(
-    questioned: Annotated[Path, Argument(help="A recording, or a folder of them.")],
-    reference: Annotated[Path, Argument(help="A recording, or a folder of them.")],
+    questioned: Annotated[Path, Argument(help="A recording, or a folder or zip of them.")],
+    reference: Annotated[Path, Argument(help="A recording, or a folder or zip of them.")],
     out: Out,
     calibration: Annotated[
         Path | None, Option(metavar="DIR", help="The output of `calibrate`.")

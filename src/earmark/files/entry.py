@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+# The reasons of files that are no recordings, but are read.
+OPENED = "not audio: a zip archive, whose files have rows of their own"
+WHATSAPP = "not audio: a WhatsApp chat, read for senders and times"
+TELEGRAM = "not audio: a Telegram chat, read for senders and times"
+
 
 class Entry(NamedTuple):
     """One file found. `reason` is set if it is already known to be of no use."""

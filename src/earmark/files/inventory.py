@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import EarmarkError
-from earmark.files.entry import Entry
+from earmark.files.entry import OPENED, TELEGRAM, WHATSAPP, Entry
 from earmark.files.tables import write_table
 
 COLUMNS = (
@@ -90,12 +90,19 @@ def skipped_hashes(rows: Iterable[Mapping[str, Any]]) -> dict[str, str]:
     return {row["path"]: row["sha256"] for row in rows if row["status"] == "skipped"}
 
 
+def is_wrapper(row: Mapping[str, Any]) -> bool:
+    """Whether a file is no recording, but was read for the recordings that it holds or names."""
+    return row.get("reason") in (OPENED, WHATSAPP, TELEGRAM)
+
+
 def count_line(files: Sequence[Mapping[str, Any]]) -> str:
     used, copies = (
         sum(row["status"] == "used" for row in files),
         sum(bool(row.get("copy_of")) for row in files),
     )
+    wrappers = sum(map(is_wrapper, files))
+    read = f" ({wrappers} of them archives or chat logs that were read)" if wrappers else ""
     return (
         f"{len(files)} file(s): {used} used{f' ({copies} of them copies)' * bool(copies)}, "
-        f"{len(files) - used} skipped."
+        f"{len(files) - used} skipped{read}."
     )

@@ -18,12 +18,11 @@ from earmark.errors import EarmarkError
 from earmark.files.archives import Archive, file_on_disk, open_input, stamp
 from earmark.files.audio.sniff import HEAD, ZIP, is_lossless, is_text, not_audio
 from earmark.files.chats.messages import chat_kind, with_messages
-from earmark.files.entry import Entry
+from earmark.files.entry import OPENED, Entry
 
 COMPRESSION = 8
 SETTLED_NS = 20_000_000
 BLOCK_BYTES = 2**20
-OPENED = f"{ZIP}, whose files have rows of their own"
 Inputs = Path | Sequence[Path]
 
 

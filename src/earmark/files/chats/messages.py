@@ -11,12 +11,10 @@ from pathlib import Path
 from earmark.files.archives import open_input
 from earmark.files.chats import telegram, whatsapp
 from earmark.files.chats.message import Message
-from earmark.files.entry import Entry
+from earmark.files.entry import TELEGRAM, WHATSAPP, Entry
 from earmark.files.text import as_text, one_line
 from earmark.limits import MAX_TABLE_BYTES
 
-WHATSAPP = "not audio: a WhatsApp chat, read for senders and times"
-TELEGRAM = "not audio: a Telegram chat, read for senders and times"
 SENT_BEFORE = "forwarded: someone else sent the same file earlier"
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from earmark.config.voices import Voices
 from earmark.errors import EarmarkError
+from earmark.files.inventory import require_usable, skipped
 from earmark.files.labels import Labels, read_labels, voice_labels
 from earmark.limits import MAX_VOICES
 from earmark.workflow.plan import Aside, Job, once_per_run
@@ -69,6 +70,8 @@ def _audio_cells(sources: Sources, most: float) -> float:
 def _survey_audio(job: Job) -> Survey:
     config, options, labels = job.config, job.config.voices, job.sources.labels(needs=None)
     files = sum(len(shard.entries) for shard in job.sources.shards)
+    if not files:
+        require_usable(map(skipped, job.sources.entries))
     if files > MAX_VOICES or not config.segments.model_dump(exclude_none=True):
         _check_count(files, options)
     budget = options.max_cells * (1 if is_warped(job) else SPARE_SHARE)
