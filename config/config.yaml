@@ -214,8 +214,12 @@ classifiers:
 
 # The HTML reports.
 report:
-  # Most playable excerpts in a report; 0 embeds no audio.
-  clips: 120
+  # The case's title or number, printed on every page.
+  title: ''
+  # Who answers for the report, printed on every page.
+  examiner: ''
+  # Most recordings with audio inside a report; 0 embeds none.
+  clips: 1000
 
 # Requests to a cluster.
 resources:

@@ -101,7 +101,6 @@ rule report_devices:
         report(out("devices/report.html"), category="Devices"),
         directory(out("devices/model")),
     params:
-        section("report"),
         method=setting("method"),
         labels=inputs.device_labels,
         others=inputs.other_files,

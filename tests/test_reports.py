@@ -72,7 +72,7 @@ def test_a_report_sorts_filters_and_keeps_names_as_text(page, out, report, numbe
         page.click(f"#files th:has-text('{numbers}')")
         values = [float(cell) for cell in cells(3) if cell]
         assert values == sorted(values, reverse=backwards) and len(set(values)) > 1
-    page.fill("#filter", "ZCOPY")
+    page.fill("[type=search]", "ZCOPY")
     assert cells(1) == ["zcopy.wav"]
     assert page.pdf().startswith(b"%PDF")
 
@@ -80,8 +80,7 @@ def test_a_report_sorts_filters_and_keeps_names_as_text(page, out, report, numbe
 def test_excerpts_play(page, out):
     page.goto((out / "devices/report.html").as_uri())
     assert "phone model, not one handset" in page.inner_text(".finding")
-    page.click("h1")
-    page.evaluate("document.querySelector('audio').play()")
+    page.click(".card .play")
     page.wait_for_timeout(1000)
     assert page.evaluate("document.querySelector('audio').currentTime") > 0
 

@@ -38,7 +38,9 @@ class Channel(Section):
 
 
 class Report(Section):
-    clips: int = setting(120, "Most playable excerpts in a report; 0 embeds no audio.", ge=0)
+    title: str = setting("", "The case's title or number, printed on every page.")
+    examiner: str = setting("", "Who answers for the report, printed on every page.")
+    clips: int = setting(1000, "Most recordings with audio inside a report; 0 embeds none.", ge=0)
 
 
 class Resources(Section):

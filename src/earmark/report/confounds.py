@@ -10,10 +10,33 @@ import numpy as np
 from earmark.methods.clustering.metrics import contingency, nmi
 
 SHUFFLES = 5
+MOST_DISTINCT = 0.8  # with more values than this to a recording, any clusters are pure
 
 
 def _purity(values: np.ndarray, clusters: np.ndarray) -> float:
     return float(contingency(clusters, values).max(axis=1).sum() / len(values))
+
+
+def _answer(name: str, verdict: str) -> dict[str, Any]:
+    return {"name": name, "agreement": None, "verdict": verdict, "warns": False, "is_checked": True}
+
+
+def _unchecked(name: str, why: str) -> dict[str, Any]:
+    return _answer(name, f"Could not be checked. {why}") | {"is_checked": False}
+
+
+def _obstacle(placed: np.ndarray, known: np.ndarray, kinds: int) -> str:
+    """Why a value cannot be compared with the clusters, given the clusters of all recordings and
+    of those whose value is known."""
+    if len(set(placed)) < 2:
+        return "That takes two clusters."
+    names, counts = np.unique(known, return_counts=True)
+    repeated = names[counts > 1]
+    if len(repeated) < 2 or np.isin(placed, repeated).mean() <= 0.5:
+        return "That takes several known values in most clusters."
+    if kinds == 1:
+        return "All the known values are the same."
+    return "Nearly every recording has a value of its own." * (kinds > MOST_DISTINCT * len(known))
 
 
 def check(name: str, values: Sequence[Any], clusters: np.ndarray) -> dict[str, Any]:
@@ -22,10 +45,12 @@ def check(name: str, values: Sequence[Any], clusters: np.ndarray) -> dict[str, A
     codes = np.unique(
         [str(v) for v, k in zip(values, known, strict=True) if k], return_inverse=True
     )[1]
-    clusters, kinds = clusters[known], len(set(codes))
-    if kinds < 2 or kinds > 0.8 * len(codes) or len(set(clusters)) < 2:
-        why = "It is the same for all." if kinds == 1 else "There is nothing to compare."
-        return {"name": name, "agreement": None, "verdict": f"No. {why}", "warns": False}
+    placed, clusters, kinds = clusters[clusters >= 0], clusters[known], len(set(codes))
+    basis = f" Known for {len(codes)} of {len(placed)} recordings." * (len(codes) < len(placed))
+    if kinds == 1 and not basis:
+        return _answer(name, "No. It is the same for all.")
+    if why := _obstacle(placed, clusters, kinds):
+        return _unchecked(name, why + basis)
     rng = np.random.default_rng(0)
 
     def beyond_chance(score: Any) -> float:
@@ -42,7 +67,7 @@ def check(name: str, values: Sequence[Any], clusters: np.ndarray) -> dict[str, A
         )
     else:
         verdict = "Partly." if agreement >= 0.3 else "No."
-    return {"name": name, "agreement": agreement, "verdict": verdict, "warns": verdict != "No."}
+    return _answer(name, verdict + basis) | {"agreement": agreement, "warns": verdict != "No."}
 
 
 def confounds(
@@ -50,7 +75,9 @@ def confounds(
     clusters: np.ndarray,
     files: Sequence[Mapping[str, Any]],
     columns: Mapping[str, Mapping[str, str]],
+    expected: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
+    """A check of each property and label. An `expected` label that is missing is listed too."""
     facts = {row["path"]: row for row in files}
     seconds = np.array([facts[path]["seconds"] for path in paths])
     lengths = np.log2(seconds / np.median(seconds)).round()  # in doublings
@@ -59,10 +86,7 @@ def confounds(
         "sample rate": [facts[path]["sample_rate"] for path in paths],
     }
     found["length"] = (lengths + 0.0).tolist()
-    found |= {
-        f"label \N{LEFT DOUBLE QUOTATION MARK}{name}\N{RIGHT DOUBLE QUOTATION MARK}": list(
-            map(column.get, paths)
-        )
-        for name, column in columns.items()
-    }
-    return [check(name, values, clusters) for name, values in found.items()]
+    found |= {f"label “{name}”": list(map(column.get, paths)) for name, column in columns.items()}
+    checks = [check(name, values, clusters) for name, values in found.items()]
+    missing = (name for name in expected if name not in columns)
+    return checks + [_unchecked(name, f"No labels have a column “{name}”.") for name in missing]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,15 @@ from earmark.methods.channel.method import Corpus, is_thin
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.clustering.spectral import unit_rows
 from earmark.report import pictures
-from earmark.report.clips import excerpt
 from earmark.report.confounds import confounds
-from earmark.report.page import render, table_rows
+from earmark.report.page import render
+from earmark.report.player import Player
+from earmark.report.tables import SURE, doubt, table_rows, unused_rows
 
-SURE = 0.9
 MOST_DOTS = 3000
 MOST_CARDS = 100
+MOST_FEATURED = 120
+Rows = list[dict[str, Any]]
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Finding:
     record: dict[str, Any]
 
 
-def _views(finding: Finding) -> tuple[dict[str, Any], np.ndarray]:
+def _views(finding: Finding, rows: Rows) -> tuple[dict[str, Any], np.ndarray]:
     """The map and the matrix; and each recording's misfit."""
     corpus, clusters = finding.corpus, finding.clusters[finding.corpus.rows]
     if (clusters < 0).all():
@@ -58,21 +59,17 @@ def _views(finding: Finding) -> tuple[dict[str, Any], np.ndarray]:
         order[evenly(len(order), MOST_DOTS)], np.argsort(finding.confidence[corpus.rows])[:200]
     )
     views = {
-        "dots": [
-            (*places[i].round().astype(int), clusters[i], finding.rows[corpus.rows[i]])
-            for i in dots
-        ],
+        "dots": [(*places[i].round().astype(int), clusters[i], rows[corpus.rows[i]]) for i in dots],
         "centres": [
             (*anchors[i].round().astype(int), name) for i, name in enumerate(names) if name >= 0
         ],
-        "matrix": pictures.matrix_image(directions @ directions.T, clusters[shown]),
+        "matrix": pictures.matrix_image(directions @ directions.T),
+        "blocks": pictures.matrix_blocks(clusters[shown]),
     }
     return views, np.append(fit.misfits, np.inf)[corpus.stand_in]
 
 
-def _cards(
-    finding: Finding, misfits: np.ndarray, root: Path, clips: int, threads: int
-) -> list[dict[str, Any]]:
+def _cards(finding: Finding, rows: Rows, misfits: np.ndarray) -> Rows:
     """Each cluster's signature, and its two most typical and two most doubtful members."""
     curves = finding.measures.spectra.mean(axis=1)
     curves -= curves.mean(axis=1, keepdims=True)
@@ -93,31 +90,26 @@ def _cards(
             "size": len(members),
             "sure": int((finding.confidence[members] >= SURE).sum()),
         }
-        card["members"] = [finding.rows[i] | {"role": role, "row": i} for role, i in chosen]
+        card["members"] = [rows[i] | {"role": role} for role, i in chosen]
         cards.append(card | pictures.signature(curves[members]))
-    playing = [
-        card["members"][rank]
-        for rank in (0, 2, 1, 3)
-        for card in cards
-        if rank < len(card["members"])
-    ][:clips]
-    with ThreadPoolExecutor(threads) as pool:
-        sounds = pool.map(
-            lambda member: excerpt(root / member["path"], *finding.spans[member["row"]]), playing
-        )
-        for member, sound in zip(playing, sounds, strict=True):
-            member["sound"] = sound
     return cards
 
 
-def _table(finding: Finding) -> list[dict[str, Any]]:
-    """A row for every recording and every skipped file, with a note on anything unusual."""
+def _feature(cards: Rows, player: Player) -> None:
+    """Excerpts of every cluster's first typical member, then its first doubtful, and so on."""
+    members = [m for rank in (0, 2, 1, 3) for card in cards for m in card["members"][rank:][:1]]
+    for member in members[:MOST_FEATURED]:
+        player.feature(member["path_sound"])
+
+
+def _recordings(finding: Finding) -> Rows:
+    """The finding's rows with their files' facts, and a note on anything unusual."""
     facts, corpus, thin = (
         {row["path"]: row for row in finding.files},
         finding.corpus,
         is_thin(finding.measures),
     )
-    rows = [row | {"note": row["reason"]} for row in finding.files if row["status"] == "skipped"]
+    rows = []
     for number, row in enumerate(finding.rows):
         fact, notes = facts[row["path"]], [facts[row["path"]]["reason"]]
         twin = number if thin[number] else corpus.rows[corpus.stand_in[number]]
@@ -129,26 +121,34 @@ def _table(finding: Finding) -> list[dict[str, Any]]:
             notes.append(
                 "too short or faint to place" if thin[number] else "fits no cluster well enough"
             )
-        rows.append(fact | row | {"note": "; ".join(filter(None, notes))})
-    return sorted(rows, key=lambda row: (row["path"], row.get("segment", 0)))
+        word = doubt(row["cluster"] != "", row["confidence"])
+        rows.append(fact | row | {"note": "; ".join(filter(None, notes)), "doubt": word})
+    return rows
 
 
-def write_report(path: Path, finding: Finding, root: Path, clips: int, threads: int) -> None:
-    (views, misfits), table, clusters = _views(finding), _table(finding), finding.clusters
-    columns = {
-        name: x for name, x in (finding.labels or {}).get("columns", {}).items() if name != "device"
-    }
+def write_report(path: Path, finding: Finding, root: Path, player: Player) -> None:
+    rows, clusters = _recordings(finding), finding.clusters
+    player.add_rows(root, sorted(rows, key=lambda row: row["confidence"]))
+    views, misfits = _views(finding, rows)
+    cards = _cards(finding, rows, misfits)
+    _feature(cards, player)
+    table = [*rows, *unused_rows(finding.files)]
+    table.sort(key=lambda row: (row["path"], row.get("segment", 0)))
+    labels = (finding.labels or {}).get("columns", {})
+    others = {name: column for name, column in labels.items() if name != "device"}
+    paths = [row["path"] for row in rows]
     render(
         path,
         "devices.html",
         **vars(finding),
         **views,
+        player=player,
         total=len(table),
         found=len(set(clusters.tolist()) - {-1}),
         unassigned=int((clusters < 0).sum()),
-        sure=int((finding.confidence >= SURE).sum()),
+        sure=sum(row["doubt"] == "sure" for row in rows),
         duplicates=int((finding.corpus.stand_in >= 0).sum()) - len(finding.corpus.rows),
-        cards=_cards(finding, misfits, root, clips, threads),
-        checks=confounds([row["path"] for row in finding.rows], clusters, finding.files, columns),
+        cards=cards,
+        checks=confounds(paths, clusters, finding.files, others, ("speaker", "room")),
         table=table_rows(table, lambda row: bool(row["note"]) - row.get("confidence", 0)),
     )

@@ -3,57 +3,48 @@
 from __future__ import annotations
 
 import base64
-import html
 import json
-from collections.abc import Callable, Sequence
+import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
-MOST_ROWS = 6000
-COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#b8860b",
-    "#56b4e9",
-    "#6a3d9a",
-    "#8c564b",
-    "#17a2a2",
-    "#e7298a",
-    "#66a61e",
-    "#1b2a6b",
-)
-GREY = "#8a8a8a"
-T = TypeVar("T")
+from earmark.files.text import printable
+from earmark.report.colours import colour
+from earmark.report.privacy import command_without_folders, without_folders
+from earmark.report.tables import file_counts, table_data
 
-
-def colour(cluster: int) -> str:
-    return COLOURS[cluster % len(COLOURS)] if cluster >= 0 else GREY
+NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte of a file name
 
 
 def embedded(kind: str, data: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def table_rows(rows: Sequence[T], urgency: Callable[[T], float]) -> list[T]:
-    """All rows, or the most urgent as many as a browser sorts at ease, in their order."""
-    return [
-        rows[i]
-        for i in sorted(sorted(range(len(rows)), key=lambda i: -urgency(rows[i]))[:MOST_ROWS])
-    ]
+def percent(share: float) -> str:
+    """A chance, never rounded to certainty."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{100 * share:.0f}%"
 
 
-def _cells(rows: Sequence[dict[str, Any]], columns: Sequence[tuple[str, str]]) -> Markup:
-    """Table rows. A template's loop takes four times as long."""
-    lines = ("<td>".join(html.escape(str(row.get(key, ""))) for key, _ in columns) for row in rows)
-    return Markup("".join(f"<tr><td>{line}</tr>\n" for line in lines))
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _script_data(value: Any) -> Markup:
+    """JSON that cannot end the script element it stands in."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=lambda x: x.item())
+    text = NOT_UTF8.sub(lambda byte: f"\\{printable(byte[0])}", text)  # as the CSV files spell it
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _css_text(text: str) -> Markup:
+    return Markup("".join(f"\\{ord(letter):06x}" for letter in text))
 
 
 def render(path: Path, template: str, **values: Any) -> None:
+    """A template that extends base.html needs `record`, and a `player` if it has sounds."""
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -61,15 +52,15 @@ def render(path: Path, template: str, **values: Any) -> None:
         lstrip_blocks=True,
     )
     pages.filters |= {
-        "cells": _cells,
         "colour": colour,
-        "compact": json.dumps,
-        "percent": lambda share: (
-            f"{100 * share:.0f}%"
-            if 0.01 <= share <= 0.99
-            else "under 1%"
-            if share < 0.01
-            else "over 99%"
-        ),
+        "command_without_folders": command_without_folders,
+        "compact": lambda value: json.dumps(value, ensure_ascii=False),
+        "counted": counted,
+        "css_text": _css_text,
+        "file_counts": file_counts,
+        "percent": percent,
+        "script_data": _script_data,
+        "table_data": table_data,
+        "without_folders": without_folders,
     }
     path.write_text(pages.get_template(template).render(values), "utf-8", "backslashreplace")

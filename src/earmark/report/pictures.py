@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import io
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
 from scipy.special import softmax
 
 from earmark.methods.channel.metric import distances, means
 from earmark.methods.channel.spectra import HZ
-from earmark.report.page import colour, embedded
+from earmark.report.page import embedded
 
-MAP_SIZE, MARGIN = np.array([640, 440]), 30
+MAP_SIZE, MARGIN = np.array([540, 540]), 24
 MATRIX_SIDE = 480
+NUMBER_ROOM = 19  # pixels that a cluster's number takes
 SIGNATURE_HEIGHT, SIGNATURE_DB = 120, 24
 
 
@@ -30,9 +32,25 @@ def _flatten(centres: np.ndarray) -> np.ndarray:
     return places
 
 
+def _beside(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """For each centre, the nearest spot where its number hides few dots and no earlier number."""
+    turns = np.exp(2j * np.pi * np.arange(12) / 12)
+    offsets = np.outer(NUMBER_ROOM * np.array([1, 1.4, 1.8, 2.4]), -1j * turns).ravel()
+    dots = places[:: len(places) // 2000 + 1] @ [1, 1j]
+    spots = np.zeros(0, complex)
+    for centre in centres @ [1, 1j]:
+        tried = (centre + offsets)[:, None]
+        hidden = (abs(tried - dots) < 0.8 * NUMBER_ROOM).sum(axis=1)
+        clashes = (abs(tried - spots) < 1.2 * NUMBER_ROOM).any(axis=1)
+        spots = np.append(spots, tried[np.lexsort((hidden, clashes))[0]])
+    return np.column_stack([spots.real, spots.imag]).clip(
+        NUMBER_ROOM / 2, MAP_SIZE - NUMBER_ROOM / 2
+    )
+
+
 def map_places(points: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pixel positions of points and of centres. A point that is near two centres lies between
-    them."""
+    """Pixel positions of points and of the clusters' numbers. A point that is near two centres
+    lies between them."""
     centres = means(points, clusters)
     anchors, residuals = _flatten(centres), points - centres[clusters]
     gaps = np.sqrt(distances(anchors, anchors))[np.triu_indices(len(anchors), 1)]
@@ -41,23 +59,36 @@ def map_places(points: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np
     places = softmax(-distances(points, centres) / 3, axis=1) @ anchors + spread
     low, high = places.min(axis=0), places.max(axis=0)
     scale = (MAP_SIZE - 2 * MARGIN) / (high - low + 1e-9)
-    return (places - low) * scale + MARGIN, (anchors - low) * scale + MARGIN
+    places = (places - low) * scale + MARGIN
+    middles = [np.median(places[clusters == code], axis=0) for code in range(len(centres))]
+    return places, _beside(places, np.array(middles))
 
 
-def matrix_image(similarity: np.ndarray, clusters: np.ndarray) -> str:
-    """Similarities from 0 (white) to 1 (dark), with the clusters' colours along two edges."""
+def matrix_image(similarity: np.ndarray) -> str:
+    """Similarities from 0 (white) to 1 (dark), a pixel for each."""
     shade = np.clip(similarity, 0, 1)[..., None]
     cells = (255 - shade * np.array([239, 207, 155])).astype(np.uint8)
-    edge = np.array([ImageColor.getrgb(colour(c)) for c in clusters], np.uint8)
-    canvas = Image.new("RGB", (MATRIX_SIDE + 14,) * 2, "white")
-    for pixels, size, corner in (
-        (cells, (MATRIX_SIDE, MATRIX_SIDE), (14, 14)),
-        (edge[None], (MATRIX_SIDE, 10), (14, 0)),
-        (edge[:, None], (10, MATRIX_SIDE), (0, 14)),
-    ):
-        canvas.paste(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST), corner)
-    canvas.save(file := io.BytesIO(), "PNG", compress_level=3)
+    Image.fromarray(cells).save(file := io.BytesIO(), "PNG", compress_level=3)
     return embedded("image/png", file.getvalue())
+
+
+def matrix_blocks(clusters: np.ndarray) -> list[dict[str, Any]]:
+    """Each run of one cluster along the matrix's side, in pixels: its start, its size, and the
+    place of its number, moved back as far as the later ones need. Numbers without room get None.
+    """
+    starts = np.flatnonzero(np.diff(clusters, prepend=clusters[0] - 1))
+    edges = np.append(starts, len(clusters)) * MATRIX_SIDE / len(clusters)
+    places = ((edges[:-1] + edges[1:]) / 2)[clusters[starts] >= 0]
+    places = places[: 2 * MATRIX_SIDE // NUMBER_ROOM]
+    steps = NUMBER_ROOM / 2 * np.arange(len(places))  # they alternate between two lines
+    latest = np.minimum(places - steps, MATRIX_SIDE - NUMBER_ROOM / 2 * len(places))
+    places = np.minimum.accumulate(latest[::-1])[::-1].clip(0) + steps
+    return [
+        {"cluster": int(cluster), "start": round(start, 1), "size": round(size, 1), "place": place}
+        for cluster, start, size, place in zip_longest(
+            clusters[starts], edges[:-1].tolist(), np.diff(edges).tolist(), places.round().tolist()
+        )
+    ]
 
 
 def signature(curves: np.ndarray) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import hashlib
 import json
 import platform
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,26 @@ Files = Sequence[Mapping[str, Any]]
 
 
 def write_record(
-    path: Path, provenance: Mapping[str, Any], files: Files, scores: Mapping[str, float]
+    path: Path,
+    provenance: Mapping[str, Any],
+    files: Files,
+    scores: Mapping[str, float],
+    **more: Any,
 ) -> dict[str, Any]:
-    """`inputs_sha256` is the hash of the files' own hashes, sorted, one to a line."""
+    """`inputs_sha256` is the hash of the files' own hashes, sorted, one to a line.
+
+    `more` is for `model_sha256` or `calibration_sha256`.
+    """
     versions = {"earmark": __version__, "python": platform.python_version()}
     versions |= {name: release(module) for module, name in LIBRARIES.items() if release(module)}
     hashes = "".join(sorted(f"{row['sha256']}\n" for row in files if row["sha256"]))
     record = {
         "command": provenance["command"],
+        "date": datetime.now().astimezone().isoformat(timespec="seconds"),
         "seed": provenance["config"]["seed"],
         "inputs_sha256": hashlib.sha256(hashes.encode()).hexdigest(),
+        "labels_sha256": provenance["labels_sha256"],
+        **more,
         "scores": scores,
         "versions": versions,
         "config": provenance["config"],

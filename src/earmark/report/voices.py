@@ -10,8 +10,10 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from earmark.methods.classifiers.rules import Rule, RuleSet
+from earmark.report.colours import GREY, colour
 from earmark.report.figures import figure, plain
-from earmark.report.page import GREY, colour, embedded, render, table_rows
+from earmark.report.page import embedded, render
+from earmark.report.tables import table_rows
 
 MOST_LEAVES = 120
 TREE_DEPTH = 6

@@ -17,6 +17,7 @@ from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import KnownPhones
 from earmark.methods.clustering.metrics import label_scores, overlap
 from earmark.report.devices import Finding, write_report
+from earmark.report.player import Player
 from earmark.report.record import write_record
 from earmark.steps.inventory import Others, inventory
 from earmark.steps.spectra import read_measures
@@ -57,7 +58,6 @@ def report_devices(
     is_demo: bool,
     labels: dict[str, Any] | None,
     method: str,
-    clips: int,
     root: str,
     provenance: dict[str, Any],
     threads: int,
@@ -97,4 +97,5 @@ def report_devices(
         record,
     )
     (out / "summary.txt").write_text(_summary(finding), "utf-8", "backslashreplace")
-    write_report(out / "report.html", finding, Path(root), clips, threads)
+    player = Player(provenance, "devices/report.html", threads)
+    write_report(out / "report.html", finding, Path(root), player)

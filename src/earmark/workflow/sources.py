@@ -82,14 +82,18 @@ class Sources:
         for root, entry in self._watched:
             check_unchanged(root, entry)
 
+    @cached_property
+    def _labels(self) -> str:
+        return self.config.labels or (str(self.root.parent / "labels.csv") if self.is_demo else "")
+
+    @cached_property
+    def labels_sha256(self) -> str | None:
+        return None if self._labels in ("", FOLDERS) else self.watch(Path(self._labels)).sha256
+
     def labels(self, needs: str | None = "device") -> Labels | None:
         paths = [entry.path for entry in self.entries]
-        source = self.config.labels or (
-            str(self.root.parent / "labels.csv") if self.is_demo else None
-        )
-        if source and source != FOLDERS:
-            self.watch(Path(source))
-        return read_labels(source, paths, self.root, needs) if source else None
+        is_given = self.labels_sha256 or self._labels == FOLDERS  # hashed before it is read
+        return read_labels(self._labels, paths, self.root, needs) if is_given else None
 
 
 def _prepare_demo(out: Path) -> Path:

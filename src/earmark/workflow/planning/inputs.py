@@ -54,5 +54,8 @@ def required_labels(job: Job) -> dict[str, Any]:
 
 
 def provenance(job: Job) -> Aside:
-    """What a report records about how it was made."""
-    return Aside({"command": job.sources.command, "config": job.config.model_dump()})
+    """What a report records about how it was made, and where it will lie."""
+    sources, settings = job.sources, job.config.model_dump()
+    labels = sources.labels_sha256
+    facts = {"command": sources.command, "config": settings, "labels_sha256": labels}
+    return Aside(facts | {"out": str(sources.out)}, [settings["report"], labels])

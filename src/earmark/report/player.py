@@ -1,0 +1,135 @@
+"""What a report can play: the files themselves by a relative link, and audio within the page."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import soundfile
+
+from earmark.errors import EarmarkError
+from earmark.files.archives import file_on_disk, open_input
+from earmark.files.audio.decode import decode
+from earmark.files.audio.samples import Span, Unusable
+from earmark.methods.frontend.frames import frame_energy
+from earmark.methods.samples import RATE
+from earmark.report.page import embedded
+from earmark.report.privacy import relative_link
+
+EXCERPT_SECONDS = 3
+PEAK = 0.7  # of full scale, in an excerpt
+SMALL_BYTES = 2**17  # a file up to this size is about as cheap to embed as its excerpt
+# The media type and codecs that both Chromium and Firefox play, by container.
+PLAYABLE = {
+    "wav": ("audio/wav", {"pcm_u8", "pcm_16", "pcm_24", "float", "ulaw", "alaw"}),
+    "flac": ("audio/flac", {"flac"}),
+    "ogg": ("audio/ogg", {"opus", "vorbis"}),
+    "mp3": ("audio/mpeg", {"mp3"}),
+    "mp4": ("audio/mp4", {"aac"}),
+    "m4a": ("audio/mp4", {"aac"}),
+}
+Stretch = tuple[float, float]  # seconds into a file
+
+
+def media_type(file: Mapping[str, Any]) -> str:
+    """Empty unless browsers play the file as Earmark read it, which they may not if damaged."""
+    kind, codecs = PLAYABLE.get(file.get("container", ""), ("", set()))
+    is_mended = file["reason"].startswith(("damaged", "joined"))
+    return kind if file["codec"] in codecs and not is_mended else ""
+
+
+def excerpt(path: Path, stretch: Stretch, seconds: int) -> dict[str, Any]:
+    """The loudest `seconds` of a stretch, at a level fit for listening, with place and gain."""
+    whole = decode(path)
+    audio = Span(whole, *(min(round(time * RATE), len(whole)) for time in stretch))
+    loudness = np.convolve(frame_energy(audio, RATE, RATE), np.ones(seconds), "valid")
+    first = int(loudness.argmax()) * RATE if len(audio) > seconds * RATE else 0
+    samples = audio[first : first + seconds * RATE]
+    gain = PEAK / (float(np.abs(samples).max()) or PEAK)
+    soundfile.write(file := io.BytesIO(), samples * gain, RATE, format="FLAC")
+    start = (audio.start + first) / RATE
+    return {
+        "data": embedded("audio/flac", file.getvalue()),
+        "start": round(start, 2),
+        "end": round(start + len(samples) / RATE, 2),
+        "gain_db": round(20 * float(np.log10(gain)), 1),
+    }
+
+
+@dataclass(frozen=True)
+class Sound:
+    root: Path
+    file: Mapping[str, Any]  # its row of recordings.csv
+    stretch: Stretch | None
+    link: str
+
+    def embed(self, seconds: int | None) -> dict[str, Any]:
+        """An excerpt of `seconds`; if that is left open, a small file goes in as it is."""
+        path = self.root / self.file["path"]
+        try:
+            if not (seconds or self.stretch) and (kind := media_type(self.file)):
+                with open_input(path) as source:
+                    if len(data := source.read(SMALL_BYTES + 1)) <= SMALL_BYTES:
+                        return {"data": embedded(kind, data)}
+            stretch = self.stretch or (0, self.file["seconds"])
+            return excerpt(path, stretch, seconds or EXCERPT_SECONDS)
+        except (Unusable, OSError):
+            raise EarmarkError(f"{path} changed or vanished during the run.") from None
+
+
+class Player:
+    """The sounds of one page. An element with `data-sound="NUMBER"` plays that sound on a click.
+
+    `page` is where it will lie in the output folder. At most `report.clips` sounds go into it:
+    the featured ones, then those that no link can play, each in the order in which they came.
+    """
+
+    def __init__(self, provenance: Mapping[str, Any], page: str, threads: int = 1) -> None:
+        folder = Path(provenance["out"], page).parent
+        self.clips, self.threads = provenance["config"]["report"]["clips"], threads
+        self._sounds: list[Sound] = []
+        self._featured: dict[int, int] = {}
+        self._link_to = cache(lambda root: relative_link(root, folder))
+        self._is_archived = cache(lambda parent: os.path.isfile(file_on_disk(parent)))  # noqa: PTH113
+
+    def add(
+        self, root: Path, file: Mapping[str, Any], stretch: Stretch | None = None
+    ) -> int | None:
+        """The number of the sound of `root / file["path"]`, or None if it gave no audio."""
+        if file["status"] != "used" or not file.get("codec"):
+            return None
+        base, parent = self._link_to(root), file["path"].rpartition("/")[0]
+        has_link = base and media_type(file) and not (parent and self._is_archived(root / parent))
+        link = f"{base}/{quote(os.fsencode(file['path']))}" if has_link else ""
+        self._sounds.append(Sound(root, file, stretch, link))
+        return len(self._sounds) - 1
+
+    def add_rows(self, root: Path, rows: Iterable[dict[str, Any]]) -> None:
+        """Give `path_sound` to rows with their file's facts, and a piece's `start` and `end`."""
+        for row in rows:
+            stretch = (row["start"], row["end"]) if "start" in row else None
+            row["path_sound"] = self.add(root, row, stretch)
+
+    def feature(self, number: int | None, seconds: int = EXCERPT_SECONDS) -> None:
+        """Give a sound an excerpt even if it has a link, so that it plays wherever the page is."""
+        if number is not None:
+            self._featured.setdefault(number, seconds)
+
+    def listing(self) -> list[list[Any]]:
+        """For the page's script: each sound's path, seconds, stretch and link."""
+        return [[s.file["path"], s.file["seconds"], s.stretch, s.link] for s in self._sounds]
+
+    def embed(self) -> dict[int, dict[str, Any]]:
+        unlinked = (number for number, sound in enumerate(self._sounds) if not sound.link)
+        chosen = list(dict.fromkeys([*self._featured, *unlinked]))[: self.clips]
+        with ThreadPoolExecutor(self.threads) as pool:
+            found = pool.map(lambda n: self._sounds[n].embed(self._featured.get(n)), chosen)
+            return dict(zip(chosen, found, strict=True))
