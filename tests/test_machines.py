@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import pytest
 
@@ -112,10 +113,11 @@ def test_a_gpu_that_is_asked_for_and_absent_is_an_error(corpus, monkeypatch):
 
 
 def test_the_manuals_slurm_command_is_understood(corpus, tmp_path):
-    pytest.importorskip("snakemake_executor_plugin_slurm")
     line = re.search(
         r"^earmark (.*--profile slurm.*)$", (ROOT / "docs/cluster.md").read_text(), re.M
     )
     places = {"AUDIO_DIR": corpus / "audio", "OUT": tmp_path / "out"}
+    if not find_spec("snakemake_executor_plugin_slurm"):
+        places["slurm"] = "local"
     said = earmark(*(places.get(word, word) for word in shlex.split(line[1])), "--dry-run")
     assert "slurm_account=ACCOUNT" in said and "slurm_partition=PARTITION" in said

@@ -110,7 +110,7 @@ configfile: "config/config.yaml"
 
 module earmark:
     snakefile:
-        gitfile("{source}", path="./Snakefile", tag="v1")
+        github("owner/source", path="Snakefile", tag="v1", host="example.invalid")
     config:
         config
 
@@ -124,7 +124,15 @@ rule fetch:
     shell:
         "cp {corpus}/audio/{{wildcards.name}} {{output}}"
 """)
-    snakemake(tmp_path, "--config", "audio=wav", snakefile=user)
+    env = os.environ | {  # git takes that address for the folder, and uses no network
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.{tmp_path}/.insteadOf",
+        "GIT_CONFIG_VALUE_0": "https://example.invalid/owner/",
+        "GIT_ALLOW_PROTOCOL": "file",
+        "GITHUB_TOKEN": "",
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    snakemake(tmp_path, "--config", "audio=wav", snakefile=user, env=env)
     assert sorted(column(tmp_path / CLUSTERS, "cluster")) == names
 
 
