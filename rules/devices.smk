@@ -124,11 +124,16 @@ rule calibrate:
         out("calibration/arrays.npz"),
         out("calibration/metrics.csv"),
         out("calibration/summary.txt"),
+        out("calibration/run.json"),
+        report(out("calibration/report.html"), category="Calibration"),
         report(out("calibration/det.png"), category="Calibration"),
         report(out("calibration/tippett.png"), category="Calibration"),
     params:
         labels=inputs.required_labels,
         seed=setting("seed"),
+        others=inputs.other_files,
+        root=inputs.root,
+        provenance=inputs.provenance,
         step="calibration.calibrate",
     threads: 4
     resources:

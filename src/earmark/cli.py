@@ -149,7 +149,8 @@ def assign(
     """Place new recordings or voices with a saved model."""
     from earmark.casework.assign import assign
 
-    return assign(model, inputs, commands.configure(config, set_, out=out), count_cores(cores))
+    settings = commands.configure(config, set_, out=out)
+    return assign(model, inputs, settings, count_cores(cores), commands.typed_line())
 
 
 @app.command()
@@ -161,7 +162,7 @@ def verify(
     from earmark.casework.verify import verify
 
     settings = commands.configure(config, set_, out=out, labels=labels)
-    return verify(model, inputs, settings, count_cores(cores))
+    return verify(model, inputs, settings, count_cores(cores), commands.typed_line())
 
 
 @app.command()
@@ -173,11 +174,14 @@ def compare(
         Path | None, Option(metavar="DIR", help="The output of `calibrate`.")
     ] = None,
     cores: Cores = None,
+    config: ConfigFile = None,
+    set_: Set = None,
 ) -> str:
     """Score questioned against reference recordings."""
     from earmark.casework.compare import compare
 
-    return compare(questioned, reference, Path(out), calibration, count_cores(cores))
+    settings, count = commands.configure(config, set_, out=out), count_cores(cores)
+    return compare(questioned, reference, settings, calibration, count, commands.typed_line())
 
 
 @app.command()

@@ -29,10 +29,14 @@ def configure(file: str | Path | None, assignments: Sequence[str] | None, **give
     return make_config(*layers, {key: value for key, value in given.items() if value is not None})
 
 
+def typed_line() -> str:
+    return shlex.join(["earmark", *sys.argv[1:]])
+
+
 def run_workflow(
     task: str, config: Config, cores: str | None, profile: str | None, extra: list[str]
 ) -> str:
     from earmark.workflow.launcher import launch
 
     count = count_cores(cores) if cores or not profile else None
-    return launch(config, shlex.join(["earmark", *sys.argv[1:]]), task, count, profile, extra)
+    return launch(config, typed_line(), task, count, profile, extra)

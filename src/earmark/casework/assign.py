@@ -8,12 +8,14 @@ from typing import Any
 
 from earmark.casework import store
 from earmark.casework.intake import take_in
+from earmark.casework.results import results
 from earmark.config.model import Config
 from earmark.files.clusters import cluster_rows
-from earmark.files.folder import replacing
 from earmark.files.given import existing
-from earmark.files.inventory import count_line, write_inventory
+from earmark.files.inventory import count_line
+from earmark.files.listing import folder_of
 from earmark.files.tables import write_table
+from earmark.report.assign import write_report
 
 Rows = list[dict[str, Any]]
 
@@ -41,16 +43,18 @@ def _voices(
     return saved.classify(new, cores), files
 
 
-def assign(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
+def assign(
+    model: Path, inputs: Sequence[str], config: Config, cores: int, command: str = ""
+) -> str:
     out, file = Path(config.out), store.find_model(model, store.DEVICES, store.VOICES)
-    paths = map(Path, inputs)
-    with replacing(out, "assign", paths, "assigned.csv", model=file) as (stage, inventory):
+    with results("assign", "assigned.csv", map(Path, inputs), file, config, command) as made:
         kind, content = store.read_model(model, store.DEVICES, store.VOICES)
         rows, files = (_phones if kind == store.DEVICES else _voices)(
             content, inputs, config, cores
         )
-        write_table(stage / "assigned.csv", list(rows[0]), rows)
-        write_inventory(stage / inventory, files)
+        write_table(made.stage / "assigned.csv", list(rows[0]), rows)
+        root = folder_of(existing(inputs))
+        write_report(*made.account_for(files, cores), root, rows, files, kind == store.VOICES)
     unknown = sum(row["cluster"] == "" for row in rows)
     return (
         f"{count_line(files)}\n{len(rows) - unknown} placed, "

@@ -11,13 +11,16 @@ import numpy as np
 from earmark.casework import store
 from earmark.casework.intake import take_in
 from earmark.casework.ratios import Ratios
+from earmark.casework.results import results
+from earmark.config.model import Config
 from earmark.errors import EarmarkError
-from earmark.files.folder import replacing
-from earmark.files.inventory import COLUMNS, hash_of
-from earmark.files.tables import guard, write_table
+from earmark.files.inventory import hash_of
+from earmark.files.listing import folder_of
+from earmark.files.tables import guard
 from earmark.methods.channel.method import is_thin
 from earmark.methods.channel.scorer import Scorer, restored_scorer
 from earmark.methods.channel.spectra import measure, stack
+from earmark.report.compare import write_report
 
 MOST_PAIRS = 25_000_000
 THIN, SHORT, SAME = (
@@ -28,13 +31,19 @@ THIN, SHORT, SAME = (
 
 
 def compare(
-    questioned: Path, reference: Path, out: Path, calibration: Path | None, cores: int
+    questioned: Path,
+    reference: Path,
+    config: Config,
+    calibration: Path | None,
+    cores: int,
+    command: str = "",
 ) -> str:
+    out = Path(config.out)
     file, paths = (
         calibration and store.find_model(calibration, store.CALIBRATION),
         [questioned, reference],
     )
-    with replacing(out, "compare", paths, "comparisons.csv", model=file) as (stage, inventory):
+    with results("compare", "comparisons.csv", paths, file, config, command) as made:
         stored = store.read_model(calibration, store.CALIBRATION)[1] if calibration else {}
         scorer = restored_scorer(stored) if stored else Scorer.untrained()
         ratios = Ratios(**stored["ratios"]) if stored else None
@@ -50,7 +59,7 @@ def compare(
         points, thin = [scorer.project(m.spectra) for m in measures], [is_thin(m) for m in measures]
         short = [m.seconds < stored.get("shortest", 0) / 2 for m in measures]
         names, hashes = list(map(guard, known.paths)), np.array(list(map(hash_of, known.keys)))
-        with (stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as table:
+        with (made.stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as table:
             writer = csv.writer(table)
             writer.writerow(["questioned", "reference", "score", "log10_lr", "note"])
             for row, scores in enumerate(scorer.pair_scores(*points)):
@@ -80,7 +89,11 @@ def compare(
             for name, side in zip(("questioned", "reference"), sides, strict=True)
             for row in side.files
         ]
-        write_table(stage / inventory, [*COLUMNS, "side"], files)
+        page, roots = (
+            made.account_for(files, cores, ["side"]),
+            [folder_of(p.absolute()) for p in paths],
+        )
+        write_report(*page, roots, made.stage / "comparisons.csv", files, stored.get("metrics"))
     skipped = sum(row["status"] == "skipped" for row in files)
     meaning = (
         f"log10_lr is bounded to {ratios.lowest:.2f} to {ratios.highest:.2f}, "

@@ -49,6 +49,12 @@ def find_model(given: Path, *kinds: str) -> Path:
     return found[0] / "model.json"
 
 
+def stated_hash(file: Path) -> dict[str, str]:
+    """For run.json: the checksum in a model.json that `write_model` wrote or `read_model` read."""
+    head = json.loads(file.read_bytes())
+    return {f"{CALIBRATION if head['kind'] == CALIBRATION else 'model'}_sha256": head["sha256"]}
+
+
 def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
     """The kind and content of the model that `find_model` finds."""
     folder, is_newer = find_model(given, *kinds).parent, False

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from earmark.casework import store
+from earmark.casework.results import results
 from earmark.casework.voiceprints import read_voiceprints
 from earmark.config.model import Config
 from earmark.errors import some
-from earmark.files.folder import replacing
-from earmark.files.inventory import write_inventory
+from earmark.files.given import existing
+from earmark.files.listing import folder_of
 from earmark.files.tables import write_table
 from earmark.methods.voices.integrity import COLUMNS, differences
 from earmark.methods.voices.model import VoiceModel
+from earmark.report.verify import write_report
 
 UNUSABLE = "unusable"
 
@@ -29,26 +31,28 @@ def _unusable(files: list[dict[str, Any]], reading: dict[str, Any]) -> list[dict
     ]
 
 
-def verify(model: Path, inputs: Sequence[str], config: Config, cores: int) -> str:
+def _verdict(rows: list[dict[str, Any]], count: int, reading: dict[str, Any]) -> str:
+    if not rows:
+        return f"All {count} voiceprints are as they were saved."
+    if "skipped" not in reading and all(row["finding"] == UNUSABLE for row in rows):
+        return "Some files cannot be checked: this model does not list the files that it skipped."
+    return "The input differs from the saved set."
+
+
+def verify(
+    model: Path, inputs: Sequence[str], config: Config, cores: int, command: str = ""
+) -> str:
     out, file = Path(config.out), store.find_model(model, store.VOICES)
-    paths = map(Path, inputs)
-    with replacing(out, "verify", paths, "verify.csv", model=file) as (stage, inventory):
+    with results("verify", "verify.csv", map(Path, inputs), file, config, command) as made:
         saved = VoiceModel.restored(store.read_model(model, store.VOICES)[1])
         new, files = read_voiceprints(saved, inputs, config, cores)
         rows = [*differences(saved, new, cores), *_unusable(files, saved.reading)]
-        write_table(stage / "verify.csv", COLUMNS, rows)
-        write_inventory(stage / inventory, files)
+        write_table(made.stage / "verify.csv", COLUMNS, rows)
+        verdict, root = _verdict(rows, len(new.ids), saved.reading), folder_of(existing(inputs))
+        write_report(*made.account_for(files, cores), root, rows, files, verdict)
     kinds = dict.fromkeys(row["finding"] for row in rows)
     lines = [
         f"{kind}: {some([row['id'] for row in rows if row['finding'] == kind], 10)}"
         for kind in kinds
     ]
-    if not rows:
-        verdict = f"All {len(new.ids)} voiceprints are as they were saved."
-    elif "skipped" not in saved.reading and list(kinds) == [UNUSABLE]:
-        verdict = (
-            "Some files cannot be checked: this model does not list the files that it skipped."
-        )
-    else:
-        verdict = "The input differs from the saved set."
     return "\n".join([verdict, *lines, f"Results are in {out / 'verify.csv'}"])

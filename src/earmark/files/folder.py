@@ -17,7 +17,7 @@ from earmark.files.receipts import OUTDATED, Receipt
 
 MARKER = ".earmark"
 HARMLESS = {".gitkeep", ".DS_Store", "Thumbs.db", "desktop.ini", ".snakemake", "lost+found"}
-INVENTORY = "recordings.csv"
+INVENTORY, RECORD, REPORT = ACCOUNT = "recordings.csv", "run.json", "report.html"
 INTERMEDIATE = re.compile(r"(.+\.)?[0-9a-f]{20}\.npz")
 UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR)
 
@@ -82,24 +82,25 @@ def replacing(
 ) -> Iterator[tuple[Path, str]]:
     """For a command without a workflow: hold `out`, and stage its results over any earlier ones.
 
-    Gives the stage, and the name for its list of files: `recordings.csv`, unless another command
-    has that. If its `model` lies in `out`, its results stand only for as long as that does.
+    Gives the stage, and a prefix for the files of its `ACCOUNT`: none, unless one of those names is
+    taken. If its `model` lies in `out`, its results stand only for as long as that does.
     """
     with claimed(out, inputs):
         others = [one for one in receipts.read_receipts(out).values() if one.maker != command]
         mine = receipts.read_receipts(out).get(command, Receipt(command, []))
-        is_taken = holds_results(out) and (out / INVENTORY).exists() and INVENTORY not in mine.names
-        inventory = f"{command}-{INVENTORY}" if is_taken else INVENTORY
+        contested = ACCOUNT if holds_results(out) else (RECORD, REPORT)
+        is_taken = any((out / name).exists() and name not in mine.names for name in contested)
+        prefix = f"{command}-" * is_taken
         facts = {
             one.maker: one.facts[one.maker]
             for one in others
             if model and any((out / name).resolve() == model.resolve() for name in one.files)
         }
-        receipt = Receipt(command, [*names, inventory], facts)
+        receipt = Receipt(command, [*names, *(prefix + name for name in ACCOUNT)], facts)
         aside = receipts.make_way(out, receipt)
         try:
             with receipts.publishing(out, receipt) as stage:
-                yield stage, inventory
+                yield stage, prefix
         except EarmarkError:
             receipts.put_back(out, aside)
             raise

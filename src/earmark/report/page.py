@@ -14,7 +14,7 @@ from markupsafe import Markup
 from earmark.files.text import printable
 from earmark.report.colours import colour
 from earmark.report.privacy import command_without_folders, without_folders
-from earmark.report.tables import file_counts, table_data
+from earmark.report.tables import file_counts, table_data, table_rows
 
 NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte of a file name
 
@@ -58,6 +58,7 @@ def render(path: Path, template: str, **values: Any) -> None:
         "counted": counted,
         "css_text": _css_text,
         "file_counts": file_counts,
+        "noted_first": lambda rows: table_rows(rows, lambda row: bool(row["note"])),
         "percent": percent,
         "script_data": _script_data,
         "table_data": table_data,

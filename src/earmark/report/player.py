@@ -96,6 +96,7 @@ class Player:
         folder = Path(provenance["out"], page).parent
         self.clips, self.threads = provenance["config"]["report"]["clips"], threads
         self._sounds: list[Sound] = []
+        self._numbers: dict[tuple[Path, str, Stretch | None], int] = {}
         self._featured: dict[int, int] = {}
         self._link_to = cache(lambda root: relative_link(root, folder))
         self._is_archived = cache(lambda parent: os.path.isfile(file_on_disk(parent)))  # noqa: PTH113
@@ -104,19 +105,23 @@ class Player:
         self, root: Path, file: Mapping[str, Any], stretch: Stretch | None = None
     ) -> int | None:
         """The number of the sound of `root / file["path"]`, or None if it gave no audio."""
-        if file["status"] != "used" or not file.get("codec"):
+        if file.get("status") != "used" or not file.get("codec"):
             return None
+        if (known := self._numbers.get((root, file["path"], stretch))) is not None:
+            return known
+        self._numbers[root, file["path"], stretch] = len(self._sounds)
         base, parent = self._link_to(root), file["path"].rpartition("/")[0]
         has_link = base and media_type(file) and not (parent and self._is_archived(root / parent))
         link = f"{base}/{quote(os.fsencode(file['path']))}" if has_link else ""
         self._sounds.append(Sound(root, file, stretch, link))
         return len(self._sounds) - 1
 
-    def add_rows(self, root: Path, rows: Iterable[dict[str, Any]]) -> None:
-        """Give `path_sound` to rows with their file's facts, and a piece's `start` and `end`."""
+    def add_rows(self, root: Path, rows: Iterable[dict[str, Any]], key: str = "path") -> None:
+        """Give `KEY_sound` to rows that are, or have as `file`, a row of recordings.csv. A piece
+        has its `start` and `end`."""
         for row in rows:
             stretch = (row["start"], row["end"]) if "start" in row else None
-            row["path_sound"] = self.add(root, row, stretch)
+            row[f"{key}_sound"] = self.add(root, row.get("file", row), stretch)
 
     def feature(self, number: int | None, seconds: int = EXCERPT_SECONDS) -> None:
         """Give a sound an excerpt even if it has a link, so that it plays wherever the page is."""

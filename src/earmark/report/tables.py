@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from earmark.files.chats.messages import TELEGRAM, WHATSAPP
-from earmark.files.listing import OPENED
+from earmark.files.inventory import is_wrapper
 from earmark.report.colours import colour
 
 MOST_ROWS = 100_000
+MOST_CHOICES = 12
 SURE = 0.9
-READ = (OPENED, WHATSAPP, TELEGRAM)  # the reasons of files that are no audio, but were of use
 Row = Mapping[str, Any]
 T = TypeVar("T")
 
@@ -49,13 +48,16 @@ def table_data(columns: Sequence[Sequence[str]], rows: Sequence[Row]) -> list[di
     return data
 
 
-def other_columns(row: Row, shown: Sequence[str]) -> list[Column]:
-    """A column for each key of a CSV file's row that the page has no column of its own for."""
-    return [
-        Column(key, key.replace("_", " ").capitalize(), "text" if isinstance(x, str) else "number")
-        for key, x in row.items()
-        if key not in shown
-    ]
+def other_columns(rows: Sequence[Row], shown: Sequence[str]) -> list[Column]:
+    """A column for each key of a CSV file's rows that the page has no column of its own for."""
+    columns = []
+    for key in (key for row in rows[:1] for key in row if key not in shown):
+        title, values = key.replace("_", " ").capitalize(), {row[key] for row in rows} - {"", None}
+        if any(isinstance(value, float) for value in values):
+            columns.append(Column(key, title, "number"))
+        else:
+            columns.append(Column(key, title, "choice" if len(values) <= MOST_CHOICES else "text"))
+    return columns
 
 
 def doubt(is_placed: bool, confidence: float) -> str:
@@ -63,13 +65,33 @@ def doubt(is_placed: bool, confidence: float) -> str:
     return "unassigned" if not is_placed else "sure" if confidence >= SURE else "unsure"
 
 
+def file_rows(files: Sequence[Row]) -> list[dict[str, Any]]:
+    """The rows of recordings.csv, each with a `note`, and its status in words as `doubt`."""
+    rows = []
+    for file in files:
+        reason, original = file.get("reason", ""), file.get("copy_of")
+        note = notes(reason, original and f"duplicate of {original}")
+        rows.append({**file, "note": note, "doubt": "read" if is_wrapper(file) else file["status"]})
+    return rows
+
+
 def unused_rows(files: Sequence[Row]) -> list[dict[str, Any]]:
     """A row for each file that gave no recording."""
-    return [
-        {**file, "note": file["reason"], "doubt": "read" if file["reason"] in READ else "skipped"}
-        for file in files
-        if file["status"] == "skipped"
-    ]
+    return file_rows([file for file in files if file["status"] == "skipped"])
+
+
+def with_files(rows: Sequence[Row], files: Sequence[Row], key: str) -> list[dict[str, Any]]:
+    """Each row with the facts and note of the file that `key` names, as a whole or as `path#2`."""
+    facts, merged = {file["path"]: file for file in file_rows(files)}, []
+    for row in rows:
+        file = facts.get(row[key]) or facts.get(row[key].rpartition("#")[0], {})
+        merged.append({**file, **row, "note": notes(file.get("note"), row.get("note"))})
+        merged[-1]["file"] = file
+    return merged
+
+
+def notes(*parts: str | None) -> str:
+    return "; ".join(filter(None, parts))
 
 
 def file_counts(files: Sequence[Row]) -> dict[str, int]:

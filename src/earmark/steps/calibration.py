@@ -10,20 +10,31 @@ from typing import Any
 import numpy as np
 
 from earmark.casework import validation
-from earmark.casework.store import CALIBRATION, write_model
+from earmark.casework.store import CALIBRATION, stated_hash, write_model
 from earmark.errors import EarmarkError
 from earmark.files.inventory import path_of
 from earmark.files.tables import write_table
 from earmark.methods.channel.cepstra import cepstra, live_band
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import Scorer
-from earmark.report.calibration import draw_det, draw_tippett
+from earmark.report.calibration import draw_det, draw_tippett, write_report
+from earmark.report.player import Player
+from earmark.report.record import write_record
+from earmark.steps.inventory import Others, inventory
 from earmark.steps.spectra import read_measures
 
 LEAST_DEVICES = 4
 
 
-def calibrate(folder: Path, spectra: Sequence[Path], labels: dict[str, Any], seed: int) -> None:
+def calibrate(
+    folder: Path,
+    spectra: Sequence[Path],
+    labels: dict[str, Any],
+    seed: int,
+    others: Others,
+    root: str,
+    provenance: dict[str, Any],
+) -> None:
     (keys, measures), columns, out = (
         read_measures(spectra),
         labels["columns"],
@@ -76,8 +87,14 @@ def calibrate(folder: Path, spectra: Sequence[Path], labels: dict[str, Any], see
         vars(scorer) | {"ratios": vars(ratios), "shortest": shortest, "metrics": metrics},
     )
     write_table(out / "metrics.csv", list(metrics), [metrics])
-    draw_det(out / "det.png", scores)
-    draw_tippett(out / "tippett.png", logs)
+    draw_det(out / "det.png", validation.error_rates(scores))
+    draw_tippett(out / "tippett.png", *logs)
+    files, player = inventory(spectra, others), Player(provenance, "calibration/report.html")
+    named = stated_hash(out / "model.json")
+    record = write_record(out / "run.json", provenance, files, metrics, **named)
+    write_report(
+        out / "report.html", record, player, Path(root), files, set(paths), labels, metrics
+    )
     apart = (
         "devices and speakers" if "speaker" in columns else "devices (the labels name no speakers)"
     )

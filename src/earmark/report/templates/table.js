@@ -35,6 +35,7 @@ class Listing {
     this.search = box.querySelector("input");
     this.filters = this.columns.flatMap((column) => this.addFilter(column));
     this.limit = SCREEN_ROWS;
+    box.querySelector(".filters").hidden = this.order.length < 2;
     box.querySelector("thead").append(element("tr", {}, ...this.columns.map((column) => this.heading(column))));
     box.querySelector(".filters").addEventListener("input", () => this.draw());
     box.querySelector(".more").addEventListener("click", () => this.draw((this.limit *= 4)));
