@@ -121,3 +121,10 @@ def test_the_manuals_slurm_command_is_understood(corpus, tmp_path):
         places["slurm"] = "local"
     said = earmark(*(places.get(word, word) for word in shlex.split(line[1])), "--dry-run")
     assert "slurm_account=ACCOUNT" in said and "slurm_partition=PARTITION" in said
+
+
+def test_a_crash_in_a_library_gets_one_line(corpus, tmp_path):
+    words = ("devices", corpus / "audio", "-o", tmp_path / "out")
+    said = earmark(*words, *own_feature(tmp_path, "os._exit(7)"), status=1)
+    (line,) = without_progress(said)
+    assert "status 7" in line and "apply_own_feature" in line

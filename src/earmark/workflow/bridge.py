@@ -1,16 +1,14 @@
-"""Between Snakemake and a run: each job's files and resources, and the run's start and end."""
+"""Between Snakemake and a run: each job's files and resources."""
 
 from __future__ import annotations
 
 import atexit
-import inspect
 import json
 import math
 import os
 import re
 import shlex
 import sys
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
@@ -18,36 +16,23 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from snakemake.exceptions import WorkflowError
 from snakemake.io import flag
 from snakemake.logging import logger
 from snakemake.path_modifier import PATH_MODIFIER_FLAG
 
 from earmark.config.load import make_config, own_keys
 from earmark.config.model import Config
-from earmark.errors import EarmarkError, explain
-from earmark.files.text import printable
+from earmark.errors import EarmarkError
 from earmark.home import PACKAGE
 from earmark.workflow.digest import digest
 from earmark.workflow.edges import every_shard, output_of
-from earmark.workflow.job import note_sudden_end
+from earmark.workflow.handlers import fork_job, join_handlers, plain_errors, quote_python
 from earmark.workflow.rules import Directive, Rule
 from earmark.workflow.run import PLAN, Run
 from earmark.workflow.step import Step, flatten
 
 Wildcards = Any
 CHECKPOINT = "await_inputs"
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    """End with a message, where Snakemake would print a traceback."""
-    try:
-        yield
-    except (EarmarkError, OSError) as error:
-        status, message = explain(error)
-        print(f"Error: {printable(message)}", file=sys.__stderr__)
-        raise SystemExit(status) from None
 
 
 class Bridge:
@@ -59,7 +44,7 @@ class Bridge:
     def of(cls, workflow: Any, given: Mapping[str, Any]) -> Bridge:
         """One for each output folder: every `use rule` reads a module's Snakefile anew."""
         is_module = not workflow.modifier.is_main_snakefile()
-        with _plain_errors():
+        with plain_errors():
             config = make_config(own_keys(given, logger.warning) if is_module else given)
             out = str(workflow.modifier.modify_path(os.path.expanduser(config.out)))  # noqa: PTH111
             config = config.model_copy(update={"out": out})
@@ -80,9 +65,9 @@ class Bridge:
             atexit.register(self.run.close)
         self._names: dict[str, str] = {}  # ours, by Snakemake's: a module may rename its rules
         self._awaited: list[str] = []
-        self._is_hooked, self._lock = False, threading.Lock()
+        self._has_handlers = False
         if not workflow.is_main_process:
-            _quote_python()
+            quote_python()
 
     def out(self, name: str) -> str:
         """The path of a file under the output folder. A module's `prefix` is in it already."""
@@ -138,11 +123,7 @@ class Bridge:
         """Hand the rules to the plan, and have Snakemake ask the plan for their files."""
         for name, proxy in rules._rules.items():
             rule = proxy.rule
-            if (
-                not hasattr(rule, "ruleinfo")
-                or rule.ruleinfo is None
-                or hasattr(rule, "is_adopted")
-            ):
+            if not getattr(rule, "ruleinfo", None) or hasattr(rule, "is_adopted"):
                 continue
             rule.is_adopted, self._names[rule.name] = True, name
             if name == CHECKPOINT:
@@ -169,7 +150,7 @@ class Bridge:
         rule.params._names.clear()
         rule.set_params(job=partial(self._job, declared.name))
         if self.run:
-            rule.run_func = partial(self._fork, rule.run_func)
+            rule.run_func = partial(fork_job, self.run, rule.run_func)
         parts = [] if declared.is_result else [Path(declared.outputs[0]).stem]
         stem = ".".join([declared.name, *parts])
         if not rule.log:
@@ -178,25 +159,6 @@ class Bridge:
         if not rule.benchmark:
             rule.benchmark_modifier = rule.output_modifier
             rule.benchmark = self.out(f"work/benchmarks/{stem}.tsv")
-
-    def _fork(self, script: Callable[..., None], *arguments: Any) -> None:
-        """Run a local job from the warm worker, unless it has an environment of its own."""
-        from snakemake.benchmark import benchmarked
-
-        assert self.run is not None
-        given = SimpleNamespace(**inspect.signature(script).bind(*arguments).arguments)
-        if given.conda_env or given.container_img or given.env_modules:
-            return script(*arguments)
-        job, log = given.params.job, given.log[0]
-        with self._lock:
-            worker = self.run.worker
-        watch = partial(benchmarked, benchmark_record=given.bench_record)
-        scratch = given.resources.tmpdir
-        if status := worker.run(
-            watch, scratch, step=job.step, out=job.out, log=log, threads=given.threads
-        ):
-            note_sudden_end(job.out, log, status)
-            raise WorkflowError(f"The job ended with status {status}. See {log}.")
 
     def _inputs(self, rule: Rule, wildcards: Wildcards) -> list[str]:
         if rule.function:
@@ -246,59 +208,21 @@ class Bridge:
     @contextmanager
     def _planning(self) -> Iterator[Run]:
         assert self.run is not None
-        with _plain_errors():
+        with plain_errors():
             self.run.claim(is_shared=self.is_module)
-            self._hook()
+        if not self._has_handlers:
+            join_handlers(self.workflow, self.run, self._names, bool(self.launched))
+            self._has_handlers = True
         if self._upstream:
             self._checkpoint.get(key=digest(self._upstream))
         planned = len(self.run.plan.steps), len(self.run.results)
-        with _plain_errors():
+        with plain_errors():
             yield self.run
             if self.run.has_started and planned != (
                 len(self.run.plan.steps),
                 len(self.run.results),
             ):
                 self.run.start(s for s in self.run.results.values() if not self.run.is_done(s))
-
-    def _hook(self) -> None:
-        """Snakemake ignores a module's handlers. So join the main Snakefile's, now it is read."""
-
-        def both(first: Callable[[Any], None], second: Callable[[Any], None], log: Any) -> None:
-            first(log)
-            second(log)
-
-        if not self._is_hooked:
-            workflow, self._is_hooked = self.workflow, True
-            workflow._onstart = partial(both, workflow._onstart, self._on_start)
-            workflow._onsuccess = partial(both, self._on_success, workflow._onsuccess)
-            workflow._onerror = partial(both, workflow._onerror, self._on_error)
-
-    def _on_start(self, _: Any) -> None:
-        assert self.run is not None
-        due = {self._names.get(job.rule.name) for job in self.workflow.dag.needrun_jobs()}
-        if not self.workflow.local_exec:
-            _quote_python()
-        is_real = not self.workflow.touch
-        with _plain_errors():
-            self.run.start(s for rule, s in self.run.results.items() if is_real and rule in due)
-
-    def _on_success(self, _: Any) -> None:
-        if self.run and not self.launched:
-            with _plain_errors():
-                print(f"\n{printable(self.run.succeed())}\n", file=sys.stderr)
-
-    def _on_error(self, _: Any) -> None:
-        if self.run and not self.launched:
-            with _plain_errors():
-                if failure := self.run.failure():
-                    print(f"\nError: {failure[1]}\n", file=sys.stderr)
-                    raise SystemExit(failure[0])
-
-
-def _quote_python() -> None:
-    """Snakemake puts this path into a cluster's commands as it is, so a space would split it."""
-    if Path(sys.executable).exists():
-        sys.executable = shlex.quote(sys.executable)
 
 
 def _safe_prefix(out: str) -> str:

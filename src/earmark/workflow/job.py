@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import resource
+import shutil
 import signal
 import sys
 import traceback
@@ -16,6 +18,7 @@ from earmark.files.text import printable
 from earmark.workflow.step import Step, execute
 
 FAILURE = "work/failure.txt"
+NEARLY_FULL = 2**20  # bytes: a job may then have had no room for its message
 
 
 def run_job(step: dict[str, Any], out: str, log: str, threads: int) -> int:
@@ -43,9 +46,14 @@ def note_sudden_end(out: str, log: str, status: int) -> None:
     """For a job that left no message: the system killed it, or a library ended it."""
     with suppress(OSError):
         said = Path(log).read_text("utf-8", "replace") if Path(log).exists() else ""
-        is_starved = status == -signal.SIGKILL or NO_MEMORY.search(said)
-        if is_starved and not Path(out, FAILURE).exists():
-            _note(out, 1, f"A job was stopped, most likely by the system. {OUT_OF_MEMORY}")
+        is_capped = resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+        if status == -signal.SIGKILL or is_capped or NO_MEMORY.search(said):
+            message = f"A job was stopped, most likely by the system. {OUT_OF_MEMORY}"
+        else:
+            how = signal.strsignal(-status) if status < 0 else f"status {status}"
+            message = f"A job ended with no message ({how}; log {log})."
+        if not Path(out, FAILURE).exists() and shutil.disk_usage(out).free >= NEARLY_FULL:
+            _note(out, 1, message)
 
 
 def _note(out: str, status: int, message: str) -> None:

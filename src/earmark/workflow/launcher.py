@@ -15,11 +15,11 @@ from earmark.config.model import Config
 from earmark.errors import NO_MEMORY, OUT_OF_MEMORY, EarmarkError, Failed
 from earmark.files.folder import is_ours
 from earmark.home import workflow_home
+from earmark.workflow.job import NEARLY_FULL
 from earmark.workflow.run import Run
 
 TAKES_A_PATH = {"--report", "--conda-prefix", "--workflow-profile", "--profile"}
 CACHE = "work/cache"
-NEARLY_FULL = 2**20
 
 
 class _Progress(io.StringIO):
