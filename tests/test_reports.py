@@ -1,94 +1,93 @@
-import shutil
+"""What the reports work out before any browser sees them."""
+
+import base64
+import io
+from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
+import soundfile
 
-from earmark import cluster_devices, group_voices
+from earmark.report import compare
 from earmark.report.confounds import check
+from earmark.report.player import excerpt
+from earmark.report.privacy import command_without_folders, relative_link, without_folders
 
-from support import column
-
-HOSTILE = "<script>document.title='x'<img src=x onerror=alert(1)>&amp;$^$.wav"
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
-
-
-@pytest.fixture(scope="module")
-def out(corpus, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("reports")
-    audio = shutil.copytree(corpus / "audio", folder / "audio")
-    min(audio.iterdir()).rename(audio / HOSTILE)
-    shutil.copy(audio / HOSTILE, audio / "zcopy.wav")
-    (audio / "chat.txt").write_text("hello")
-    cluster_devices(audio, labels=corpus / "labels.csv", out=folder / "out")
-    group_voices(audio, 3, config={"ubm.components": 8, "classifiers.folds": 2}, out=folder / "out")
-    return folder / "out"
-
-
-@pytest.fixture
-def page():
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as driver:
-        page, problems = (
-            driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page(),
-            [],
-        )
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("dialog", problems.append)
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith("data:")
-                or request.url.endswith("report.html")
-                or problems.append(request.url)
-            ),
-        )
-        yield page
-        assert problems == []
-
-
-@pytest.mark.parametrize(("report", "numbers"), [("devices", "Confidence"), ("voices", "Fit")])
-def test_a_report_sorts_filters_and_keeps_names_as_text(page, out, report, numbers):
-    page.goto((out / report / "report.html").as_uri())
-
-    def cells(number):
-        return page.locator(f"#files tbody tr:visible td:nth-child({number})").all_text_contents()
-
-    assert page.title().startswith("Earmark") and sorted(cells(1)) == sorted(
-        column(out / "recordings.csv", "status")
-    )
-    assert HOSTILE in cells(1)
-    text = page.inner_text("body")
-    assert f"duplicate of {HOSTILE}" in text and "not audio: text" in text and "numpy" in text
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    for backwards in (False, True):
-        page.click(f"#files th:has-text('{numbers}')")
-        values = [float(cell) for cell in cells(3) if cell]
-        assert values == sorted(values, reverse=backwards) and len(set(values)) > 1
-    page.fill("[type=search]", "ZCOPY")
-    assert cells(1) == ["zcopy.wav"]
-    assert page.pdf().startswith(b"%PDF")
-
-
-def test_excerpts_play(page, out):
-    page.goto((out / "devices/report.html").as_uri())
-    assert "phone model, not one handset" in page.inner_text(".finding")
-    page.click(".card .play")
-    page.wait_for_timeout(1000)
-    assert page.evaluate("document.querySelector('audio').currentTime") > 0
+CLUSTERS = np.arange(120) // 20
 
 
 def test_the_check_tells_a_confound_from_chance():
-    clusters = np.arange(120) // 20
     unrelated = np.random.default_rng(0).integers(0, 20, 120)
-    assert check("x", clusters.tolist(), clusters)["verdict"].startswith("Yes")
-    assert check("x", (clusters > 4).tolist(), clusters)["verdict"].startswith("Partly")
-    assert check("x", unrelated.tolist(), clusters)["verdict"] == "No."
-    assert not check("x", ["wav"] * 120, clusters)["warns"]
+    assert check("x", CLUSTERS.tolist(), CLUSTERS)["verdict"].startswith("Yes")
+    assert check("x", (CLUSTERS > 4).tolist(), CLUSTERS)["verdict"].startswith("Partly")
+    assert check("x", unrelated.tolist(), CLUSTERS)["verdict"] == "No."
+    assert check("x", ["wav"] * 120, CLUSTERS)["verdict"] == "No. It is the same for all."
+    some = [n // 20 if n % 5 == 0 else None for n in range(120)]
+    assert check("x", some, CLUSTERS)["verdict"].endswith("Known for 24 of 120 recordings.")
+
+
+@pytest.mark.parametrize(
+    ("values", "clusters"),
+    [
+        ([n if n % 20 == 0 else None for n in range(120)], CLUSTERS),
+        (["ann" if n % 20 == 0 else None for n in range(120)], CLUSTERS),
+        ([n % 2 if n < 40 else None for n in range(120)], CLUSTERS),
+        (list(range(120)), CLUSTERS),
+        (CLUSTERS.tolist(), np.zeros(120, int)),
+    ],
+    ids=["one each", "one each, alike", "few clusters", "all distinct", "one cluster"],
+)
+def test_too_little_to_check_is_never_a_no(values, clusters):
+    found = check("x", values, clusters)
+    assert found["verdict"].startswith("Could not be checked") and not found["is_checked"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("e '/home/Doe, Jane/my notes' -o out/a", "e '.../my notes' -o out/a"),
+        ("e -o/home/jane/out --labels=~jane/x/l.csv", "e -o.../out --labels=.../l.csv"),
+        ("e ../../jane/notes/ 'audio=[/jane/a, /jane/b]'", "e .../notes/ 'audio=[.../a, .../b]'"),
+        ("e --title 'Case 12/2027 / A'", "e --title 'Case 12/2027 / A'"),
+    ],
+)
+def test_a_command_keeps_only_the_last_name_of_a_path(typed, shown):
+    assert command_without_folders(typed) == shown
+
+
+def test_settings_and_notes_lose_their_folders():
+    given = {"a": ["/home/jane/x.py:f", 3], "b": r"no file: 'C:\\Users\\jane\\a.wav', '/jane/b'."}
+    assert without_folders(given) == {"a": [".../x.py:f", 3], "b": "no file: '.../a.wav', '.../b'."}
+
+
+@pytest.mark.parametrize(
+    ("target", "start", "link"),
+    [
+        ("/home/jane/case/a #1", "/home/jane/out/devices", "../../case/a%20%231"),
+        ("/data/notes", "/data/notes/out", ".."),
+        ("/home/jane/notes", "/home/joe/out", ""),
+        ("/data/notes", "/scratch/out", ""),
+    ],
+)
+def test_a_link_names_no_user_and_no_whole_path(target, start, link):
+    assert relative_link(Path(target), Path(start)) == link
+
+
+def test_an_excerpt_is_the_stated_stretch_at_the_stated_gain(tmp_path):
+    samples = np.random.default_rng(0).normal(0, 0.001, 20 * 16000)
+    samples[12 * 16000 : 15 * 16000] *= 10
+    soundfile.write(tmp_path / "a.wav", samples, 16000, "FLOAT")
+    clip = excerpt(tmp_path / "a.wav", (5, 20), 3)
+    heard, _ = soundfile.read(io.BytesIO(base64.b64decode(clip["data"].partition(",")[2])))
+    assert (clip["start"], clip["end"]) == (12, 15)
+    expected = samples[12 * 16000 : 15 * 16000] * 10 ** (clip["gain_db"] / 20)
+    np.testing.assert_allclose(heard, expected, atol=0.005)
+
+
+def test_all_pairs_are_tallied_though_only_the_closest_are_kept(tmp_path):
+    lines = ["a,x,1,0.5,", "a,y,9,1.0,", "a,z,3,,unlike", "b,x,-2,-1.2,", "b,y,-9,-2,", "b,z,,,"]
+    (tmp_path / "c.csv").write_text("\n".join(["questioned,reference,score,log10_lr,note", *lines]))
+    pairs = compare.read_pairs(tmp_path / "c.csv", 1)
+    assert [(row["questioned"], row["reference"]) for row in pairs.rows] == [("a", "y"), ("b", "x")]
+    assert pairs.tally() == {"one": 1, "two": 2, "neither": 1, "none": 2}
+    assert pairs.notes == {"unlike": 1}

@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 PER_USER = {"home", "Users", "media"}  # folders whose subfolders are named after users
 _TOP = r"(?:[A-Za-z]:|~\w*|\.\.)?[/\\](?! )"
+_NEXT = rf""",\s*['"]?{_TOP}"""
 # From the top of a path to its last separator, which comes before the next path of a list.
-_FOLDERS = re.compile(rf"""(^-\w|^|[\s=\[,'"]){_TOP}(?:(?:(?!,\s*{_TOP}).)*[/\\](?=.))?""", re.S)
+_FOLDERS = re.compile(rf"""(^-\w|^|[\s=\[,'"]){_TOP}(?:(?:(?!{_NEXT}).)*[/\\](?=.))?""", re.S)
 
 
 def without_folders(value: Any) -> Any:
