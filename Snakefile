@@ -9,6 +9,7 @@ from earmark.workflow.edges import (
     cases,
     every_shard,
     for_each,
+    given,
     output_of,
     section,
     setting,
@@ -48,7 +49,13 @@ rule devices:
 rule voices:
     input:
         output_of("report_voices"),
-        when(voices.is_audio, output_of("list_recordings", reader="speech")),
+        when(voices.is_audio, output_of("list_recordings", reader=voices.reader)),
+
+
+rule voice_groups:
+    """The groups alone, without rules or report."""
+    input:
+        CUT,
 
 
 rule experiment:

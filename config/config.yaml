@@ -151,7 +151,8 @@ kmeans:
   # Random starts; the best is kept. Our choice.
   starts: 10
 
-# Your features: {NAME: {function: FILE.py:NAME}} or {NAME: {vectors: FILE.csv}}.
+# Your features: {NAME: {function: FILE.py:NAME}}, {NAME: {vectors: FILE.csv}} or {NAME: {onnx:
+# FOLDER or hf:OWNER/NAME}}.
 features: {}
 
 # Your fusions: {NAME: {features: [gs, mine], fusion: 3}}.
@@ -174,7 +175,7 @@ experiment:
 voices:
   # Number of groups; null estimates it.
   groups: null
-  # For audio: mfcc, or the paper's 12 lpc cepstra.
+  # For audio, unless by voiceprint: mfcc, or the paper's 12 lpc cepstra.
   cepstra: mfcc
   # For series files: table (a series per row) or blocks (a time step per row).
   layout: auto
@@ -183,15 +184,18 @@ voices:
   # Column of the labels file; null takes speaker, label, class or else the first.
   label: null
   # dtw, dtw-squared, euclidean, manhattan, canberra, minkowski1 to minkowski10 or, for audio,
-  # supervector. auto: supervector for audio, dtw for series.
+  # voiceprint or supervector. auto: voiceprint for audio, dtw for series.
   distance: auto
+  # One of your features, to use in place of Earmark's voiceprint. auto: `method` if it is one of
+  # them, else voiceprint.
+  embedding: auto
   # Steps that DTW may stray from the diagonal; null: any.
   band: null
   # Give each channel of each series mean 0 and deviation 1.
   z_normalise: false
   # Link on the root of the DTW cost per step, so that long series are not far from all.
   per_step: true
-  # ward, average, complete, single, weighted, centroid or median.
+  # Unless by voiceprint: ward, average, complete, single, weighted, centroid or median.
   linkage: ward
   # Refuse DTW with more matrix cells than this in all.
   max_cells: 200000000000.0
@@ -207,6 +211,8 @@ classifiers:
   names: {}
   # Steps that series are resampled to; null: their common length, else 16.
   steps: null
+  # With voiceprints, also learn every model on the time, Haar and shape tables.
+  paper_tables: false
   # Cross-validation folds.
   folds: 10
   # Rules in the scorecard.

@@ -31,6 +31,7 @@ rule list_recordings:
             inputs.reader,
             spectra=every_shard("measure_spectra"),
             speech=every_shard("detect_speech"),
+            voiceprints=every_shard("take_voiceprints"),
         ),
     output:
         out("recordings.csv"),

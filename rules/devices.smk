@@ -119,6 +119,7 @@ rule calibrate:
     """A scorer and its map to likelihood ratios, from labelled recordings."""
     input:
         spectra=every_shard("measure_spectra"),
+        own=when(phones.own_method, given(VECTORS, feature=phones.own_method)),
     output:
         out("calibration/model.json"),
         out("calibration/arrays.npz"),
@@ -130,6 +131,8 @@ rule calibrate:
         report(out("calibration/tippett.png"), category="Calibration"),
     params:
         labels=inputs.required_labels,
+        method=setting("method"),
+        embedding=when(phones.own_method, given(phones.own_stamp, feature=phones.own_method)),
         seed=setting("seed"),
         others=inputs.other_files,
         root=inputs.root,

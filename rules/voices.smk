@@ -1,8 +1,73 @@
-"""From series to a hierarchy of voices, and to rules for them."""
+"""From voiceprints or series to a hierarchy of voices, and to rules for them."""
 
 CEPSTRA = setting("voices.cepstra")
 SUPERVECTORS = when(voices.is_supervector, every_shard("adapt_means", frames=CEPSTRA))
 BLOCKS = for_each(voices.blocks, output_of("warp_block"))
+OWN_VECTORS = given(VECTORS, feature=voices.own_embedding)
+HIERARCHY = when(voices.is_voiceprint, output_of("link_speakers"), output_of("link_voices"))
+CUT = when(voices.is_voiceprint, output_of("cut_speakers"), output_of("cut_hierarchy"))
+
+
+rule take_voiceprints:
+    """Each recording's voiceprint, seconds of speech and phonetic measures."""
+    output:
+        out("work/take_voiceprints/{shard}.{key}.npz"),
+    params:
+        source=inputs.shard_audio,
+        step="speakers.take_voiceprints",
+    resources:
+        **grows(mem_mb=(500, 400), runtime=(5, 10)),
+    conda: ENV
+    script: STEP
+
+
+rule link_speakers:
+    """The hierarchy of the voiceprints, or of a user's embedding, and the odds of its mergers."""
+    input:
+        shards=every_shard("take_voiceprints"),
+        own=when(voices.own_embedding, OWN_VECTORS),
+    output:
+        out("work/link_speakers/{key}.npz"),
+    params:
+        step="speakers.link_speakers",
+    threads: 2
+    resources:
+        **grows(mem_mb=(1000, 400), runtime=(5, 1)),
+    conda: ENV
+    script: STEP
+
+
+rule cut_speakers:
+    """Groups at the given or the likeliest count, with each recording's confidence."""
+    input:
+        hierarchy=output_of("link_speakers"),
+    output:
+        out("work/cut_speakers/{key}.npz"),
+    params:
+        groups=voices.groups,
+        step="speakers.cut_speakers",
+    resources:
+        **grows(mem_mb=(600, 200), runtime=(5, 1)),
+    conda: ENV
+    script: STEP
+
+
+rule learn_phonetic_rules:
+    """One short tree on pitch, formants, speaking rate and voice quality."""
+    input:
+        hierarchy=output_of("link_speakers"),
+        cut=when(voices.learns_groups, CUT),
+    output:
+        out("work/learn_phonetic_rules/{key}.npz"),
+    params:
+        section("classifiers", "folds"),
+        voices.target,
+        seed=setting("seed"),
+        step="rules.learn_phonetic_rules",
+    resources:
+        **grows(mem_mb=(600, 100), runtime=(10, 1)),
+    conda: ENV
+    script: STEP
 
 
 rule gather_series:
@@ -97,7 +162,7 @@ rule learn_rules:
     """Cross-validation and the final fit of C4.5, RIPPER and the scorecard."""
     input:
         series=output_of("gather_series"),
-        cut=when(voices.learns_groups, output_of("cut_hierarchy")),
+        cut=when(voices.learns_groups, CUT),
     output:
         out("work/learn_rules/{key}.npz"),
     params:
@@ -115,14 +180,19 @@ rule learn_rules:
 rule report_voices:
     """groups.csv, the rules, the saved model and the report."""
     input:
-        series=output_of("gather_series"),
-        hierarchy=output_of("link_voices"),
-        cut=output_of("cut_hierarchy"),
-        rules=output_of("learn_rules"),
-        comparison=when(voices.labels, output_of("compare_distances")),
-        readers=when(voices.is_audio, every_shard("detect_speech")),
+        series=when(voices.has_series, output_of("gather_series")),
+        hierarchy=HIERARCHY,
+        cut=CUT,
+        rules=when(voices.is_voiceprint, output_of("learn_phonetic_rules"), output_of("learn_rules")),
+        more_rules=when(voices.adds_paper_tables, output_of("learn_rules")),
+        comparison=when(voices.is_compared, output_of("compare_distances")),
+        readers=when(
+            voices.is_voiceprint,
+            every_shard("take_voiceprints"),
+            when(voices.is_audio, every_shard("detect_speech")),
+        ),
         ubm=when(voices.is_supervector, output_of("train_ubm", frames=CEPSTRA)),
-        vectors=SUPERVECTORS,
+        vectors=when(voices.own_embedding, OWN_VECTORS, SUPERVECTORS),
     output:
         out("voices/groups.csv"),
         out("voices/dendrogram.nwk"),
@@ -140,6 +210,7 @@ rule report_voices:
         voices.account,
         space=voices.space,
         labels=voices.labels,
+        embedding=when(voices.own_embedding, given(phones.own_stamp, feature=voices.own_embedding)),
         is_demo=inputs.is_demo,
         provenance=inputs.provenance,
         step="voices.report_voices",

@@ -140,7 +140,10 @@ def test_verify_names_each_kind_of_tampering(done, tmp_path):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"ubm.components": 32}, {"voices.distance": "dtw", "voices.cepstra": "lpc"}],
+    [
+        {"voices.distance": "supervector", "ubm.components": 32},
+        {"voices.distance": "dtw", "voices.cepstra": "lpc"},
+    ],
     ids=str,
 )
 def test_audio_is_grouped_assigned_and_verified(tmp_path, settings):

@@ -87,7 +87,8 @@ def group_voices(
     """Group recordings, series files, arrays of shape (steps, channels), or a DataFrame.
 
     A DataFrame is read as a table with a series in each row; an index of its own gives the ids.
-    Returns the rows of `groups.csv`. With `out`, the rules, report and model are made too.
+    Returns the rows of `groups.csv`; `group` is <NA> where a recording holds no speech. With `out`,
+    the rules, report and model are made too.
     """
     with tempfile.TemporaryDirectory() as scratch:
         items = _as_files(inputs, Path(scratch))
@@ -96,5 +97,6 @@ def group_voices(
         with Run(settings, "earmark.group_voices") as run:
             if out:
                 execute_here(run, "voices", count_cores(cores))
-            (cut,) = execute_here(run, "cut_hierarchy", count_cores(cores))
-            return pd.DataFrame(load(run.out / cut.outputs[0])["table"])
+            (cut,) = execute_here(run, "voice_groups", count_cores(cores))
+            table = pd.DataFrame(load(run.out / cut.outputs[0])["table"])
+    return table.astype({"group": "Int64"}) if table["group"].isna().any() else table

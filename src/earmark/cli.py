@@ -51,6 +51,7 @@ Profile = Annotated[
     str | None, Option(metavar="NAME", help="local, slurm, or a Snakemake profile of your own.")
 ]
 Method = Annotated[str | None, Option(metavar="NAME", help="channel (the default), fusion3, ...")]
+Own = Annotated[str | None, Option("--method", metavar="NAME", help="A feature of your own.")]
 Groups = Annotated[int | None, Option(metavar="N", min=1, help="Number of groups, if you know it.")]
 DryRun = Annotated[bool, Option("--dry-run", "-n", help="List the jobs, and run none.")]
 Devices = Annotated[
@@ -119,22 +120,23 @@ def experiment(
 @workflow_command
 def voices(
     context: typer.Context, inputs: Inputs, out: Out,
-    groups: Groups = None,
+    groups: Groups = None, method: Own = None,
     labels: Labels = None, cores: Cores = None, config: ConfigFile = None,
     set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
 ) -> str:  # fmt: skip
     """Group voices, and learn readable rules for them."""
-    given = {"voices.groups": groups, "labels": labels}
+    given = {"voices.groups": groups, "method": method, "labels": labels}
     return _workflow("voices", context, **voices_input(inputs), **given)
 
 
 @workflow_command
 def calibrate(
     context: typer.Context, audio: Audio, out: Out, labels: Labels = None, cores: Cores = None,
+    method: Own = None,
     config: ConfigFile = None, set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
 ) -> str:  # fmt: skip
     """Learn likelihood ratios from labelled recordings."""
-    return _workflow("calibration", context, **audio_input(audio), labels=labels)
+    return _workflow("calibration", context, **audio_input(audio), labels=labels, method=method)
 
 
 @app.command()
@@ -173,6 +175,7 @@ def compare(
     calibration: Annotated[
         Path | None, Option(metavar="DIR", help="The output of `calibrate`.")
     ] = None,
+    method: Own = None,
     cores: Cores = None,
     config: ConfigFile = None,
     set_: Set = None,
@@ -180,7 +183,7 @@ def compare(
     """Score questioned against reference recordings."""
     from earmark.casework.compare import compare
 
-    settings, count = commands.configure(config, set_, out=out), count_cores(cores)
+    settings, count = commands.configure(config, set_, out=out, method=method), count_cores(cores)
     return compare(questioned, reference, settings, calibration, count, commands.typed_line())
 
 

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
 _SAME_NAME = (
-    "av babel jinja2 llvmlite markupsafe matplotlib numba numpy pandas pydantic "
-    "scipy snakemake soundfile soxr threadpoolctl torch typer"
+    "av babel huggingface_hub jinja2 llvmlite markupsafe matplotlib numba numpy "
+    "onnxruntime pandas pydantic scipy snakemake soundfile soxr threadpoolctl torch typer"
 )
 # The name of each one's distribution, by its import name.
 LIBRARIES = {name: name for name in _SAME_NAME.split()} | {

@@ -13,3 +13,4 @@ MAX_MEMBERS = 200_000  # in a zip archive, with those of the archives inside it
 MAX_MEMBER_BYTES = 2**30  # a member is decoded from memory
 MAX_NESTING = 3  # archives, one inside the other
 MAX_EXPANSION = 100  # unpacked bytes for each byte of an archive that unpacks to over 1 GiB
+LARGEST = 1e30  # of a value in a series

@@ -35,8 +35,8 @@ def _phones(
 def _voices(
     model: dict[str, Any], inputs: Sequence[str], config: Config, cores: int
 ) -> tuple[Rows, Rows]:
+    from earmark.casework.voice_model import VoiceModel
     from earmark.casework.voiceprints import read_voiceprints
-    from earmark.methods.voices.model import VoiceModel
 
     saved = VoiceModel.restored(model)
     new, files = read_voiceprints(saved, inputs, config, cores)

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import csv
+from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from earmark.casework import store
-from earmark.casework.intake import take_in
+from earmark.casework.embedding import OwnEmbedding
+from earmark.casework.intake import Intake, take_in
 from earmark.casework.ratios import Ratios
 from earmark.casework.results import results
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
-from earmark.files.inventory import hash_of
+from earmark.files.inventory import hash_of, path_of
 from earmark.files.listing import folder_of
 from earmark.files.tables import guard
 from earmark.methods.channel.method import is_thin
 from earmark.methods.channel.scorer import Scorer, restored_scorer
 from earmark.methods.channel.spectra import measure, stack
+from earmark.methods.models.cosine import CosineScorer
 from earmark.report.compare import write_report
 
 MOST_PAIRS = 25_000_000
@@ -28,6 +32,40 @@ THIN, SHORT, SAME = (
     "shorter than the calibration's recordings",
     "the same file",
 )
+
+
+def _own_embedding(config: Config, stored: dict[str, Any]) -> OwnEmbedding | None:
+    """The calibration's embedding; without a calibration, the config's."""
+    if "embedding" in stored:
+        return OwnEmbedding.as_saved(config, stored["embedding"])
+    if (name := config.own_method()) and stored:
+        raise EarmarkError(
+            f"The calibration is for the channel method, not for your feature {name!r}. "
+            f"Calibrate with --method {name}."
+        )
+    return OwnEmbedding.load(config, name) if name else None
+
+
+def _take_in_own(own: OwnEmbedding, source: Path, out: Path) -> tuple[Intake[Any], np.ndarray]:
+    """The channel's measures, and the embedding. A user's function may not be thread-safe."""
+    found = take_in(source, out, lambda samples: (measure(samples), own.embed(samples)), 1)
+    measures, embedded = map(list, zip(*found.features, strict=True))
+    return replace(found, features=measures), own.vectors(embedded, found.keys, folder_of(source))
+
+
+def _require_own_rows(
+    table: str, asked: Intake[Any], known: Intake[Any], *vectors: np.ndarray
+) -> None:
+    """One row of a table must not stand for two different files of one name."""
+    first = {path: row for row, path in enumerate(asked.paths)}
+    for row, key in enumerate(known.keys):
+        twin = first.get(path := path_of(key))
+        if (
+            twin is not None
+            and asked.keys[twin] != key
+            and (vectors[0][twin] == vectors[1][row]).all()
+        ):
+            raise EarmarkError(f"{table} has one vector for two files {path!r}: give full paths.")
 
 
 def compare(
@@ -45,18 +83,26 @@ def compare(
     )
     with results("compare", "comparisons.csv", paths, file, config, command) as made:
         stored = store.read_model(calibration, store.CALIBRATION)[1] if calibration else {}
-        scorer = restored_scorer(stored) if stored else Scorer.untrained()
         ratios = Ratios(**stored["ratios"]) if stored else None
-        asked, known = sides = [
-            take_in(source, out, measure, cores) for source in (questioned, reference)
-        ]
+        scorer: Scorer | CosineScorer
+        if own := _own_embedding(config, stored):
+            sides, vectors = zip(*(_take_in_own(own, source, out) for source in paths), strict=True)
+            scorer = CosineScorer.untrained(vectors[0].shape[1])
+            scorer = CosineScorer(stored["mean"], stored["axes"]) if stored else scorer
+            if own.table:
+                _require_own_rows(own.table, *sides, *vectors)
+        else:
+            sides = tuple(take_in(source, out, measure, cores) for source in paths)
+            scorer = restored_scorer(stored) if stored else Scorer.untrained()
+        asked, known = sides
         if (pairs := len(asked.keys) * len(known.keys)) > MOST_PAIRS:
             raise EarmarkError(
                 f"{pairs:,} pairs are more than the limit of {MOST_PAIRS:,}. "
                 "Compare fewer at a time."
             )
         measures = [stack(side.features) for side in sides]
-        points, thin = [scorer.project(m.spectra) for m in measures], [is_thin(m) for m in measures]
+        points = list(map(scorer.project, vectors if own else [m.spectra for m in measures]))
+        thin = list(map(is_thin, measures))
         short = [m.seconds < stored.get("shortest", 0) / 2 for m in measures]
         names, hashes = list(map(guard, known.paths)), np.array(list(map(hash_of, known.keys)))
         with (made.stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as table:

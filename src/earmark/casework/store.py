@@ -12,7 +12,7 @@ import numpy as np
 from earmark.errors import EarmarkError
 from earmark.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 DEVICES, VOICES, CALIBRATION = "devices model", "voices model", "calibration"
 USUAL_PLACES = {
     DEVICES: ("devices/model", "model"),

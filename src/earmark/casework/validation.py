@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from earmark.casework.ratios import Ratios, softened
-from earmark.methods.channel.cepstra import cepstra
-from earmark.methods.channel.metric import renumber
-from earmark.methods.channel.scorer import Scorer
 
 REPEATS = 6
 MOST_TESTED = 250  # recordings in one fold
@@ -49,19 +46,21 @@ def folds(
 
 
 def held_out_trials(
-    spectra: np.ndarray, band: int, devices: np.ndarray, speakers: np.ndarray, seed: int
+    features: np.ndarray,
+    learn: Callable[[np.ndarray], Any],
+    devices: np.ndarray,
+    speakers: np.ndarray,
+    seed: int,
 ) -> list[tuple[Trials, Trials]]:
-    """For each repeat, the scores of pairs within each half of the devices."""
-    rng, vectors, repeats = np.random.default_rng(seed), cepstra(spectra, band), []
+    """For each repeat, the scores of pairs within each half of the devices.
+
+    `learn` makes a scorer of `features` from some of their rows, which may be none.
+    """
+    rng, repeats = np.random.default_rng(seed), []
 
     def score(train: np.ndarray, test: np.ndarray) -> Trials:
-        test = rng.permutation(test)[:MOST_TESTED]
-        scorer = (
-            Scorer.learn(vectors[train], renumber(devices[train]), band)
-            if len(train)
-            else Scorer.untrained()
-        )
-        points, (i, j) = scorer.project(spectra[test]), np.triu_indices(len(test), 1)
+        test, scorer = rng.permutation(test)[:MOST_TESTED], learn(train)
+        points, (i, j) = scorer.project(features[test]), np.triu_indices(len(test), 1)
         return Trials(
             scorer.pair_scores(points, points)[i, j], devices[test[i]] == devices[test[j]]
         )

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from earmark.casework import store
+from earmark.casework.integrity import COLUMNS, differences
 from earmark.casework.results import results
+from earmark.casework.voice_model import VoiceModel
 from earmark.casework.voiceprints import read_voiceprints
 from earmark.config.model import Config
 from earmark.errors import some
 from earmark.files.given import existing
 from earmark.files.listing import folder_of
 from earmark.files.tables import write_table
-from earmark.methods.voices.integrity import COLUMNS, differences
-from earmark.methods.voices.model import VoiceModel
 from earmark.report.verify import write_report
 
 UNUSABLE = "unusable"

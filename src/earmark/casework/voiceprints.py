@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from earmark.casework.intake import take_in
+from earmark.casework.embedding import OwnEmbedding
+from earmark.casework.intake import Intake, take_in
+from earmark.casework.voice_model import VoiceModel
+from earmark.casework.voice_set import VoiceSet, recording_names, supervector_items
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
 from earmark.files.given import existing, voices_input
 from earmark.files.labels import read_labels, voice_labels
-from earmark.files.listing import folder_of, list_files
+from earmark.files.listing import Inputs, folder_of, list_files
 from earmark.files.series.read import read_series
 from earmark.methods.frontend.frames import framing
-from earmark.methods.frontend.lpc import lpc_cepstra
-from earmark.methods.frontend.mfcc import mfcc, with_deltas
+from earmark.methods.frontend.speech import speech_lpc, speech_mfcc
 from earmark.methods.frontend.vad import speech_mask
 from earmark.methods.models.gmm import supervectors
+from earmark.methods.models.ubm import frame_statistics
+from earmark.methods.resampling import resample
 from earmark.methods.samples import Samples
-from earmark.methods.voices.model import VoiceModel
-from earmark.methods.voices.prints import Voiceprints, recording_names, supervector_items
-from earmark.methods.voices.series import fingerprint, resample
-from earmark.methods.voices.space import SUPERVECTOR, WARPED
-from earmark.steps.ubm import frame_statistics
+from earmark.methods.speakers.voiceprint import stack, take_voiceprint
+from earmark.methods.voices.series import fingerprint
+from earmark.methods.voices.space import SUPERVECTOR, VOICEPRINT, WARPED
 
 Files = list[dict[str, Any]]
 
@@ -34,13 +36,12 @@ Files = list[dict[str, Any]]
 def _describe(model: VoiceModel, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
     """One recording's series and item."""
     front, reading = model.reading["front"], model.reading
-    (window, hop), shape = framing(**front["frames"]), dict(front["mfcc"])
-    reach, mask = shape.pop("delta_reach"), speech_mask(samples, window, hop, **front["vad"])
+    mask = speech_mask(samples, *framing(**front["frames"]), **front["vad"])
     if front["cepstra"] == "lpc":
-        frames = series = lpc_cepstra(samples, window, hop)[mask]
+        frames = series = speech_lpc(samples, mask, **front["frames"])
     else:
-        frames = with_deltas(mfcc(samples, window, hop, **shape), reach)[mask]
-        series = frames[:, : shape["coefficients"]]
+        frames = speech_mfcc(samples, mask, **front["frames"], **front["mfcc"])
+        series = frames[:, : front["mfcc"]["coefficients"]]
     if model.space.distance not in WARPED:
         series = resample(series, model.space.steps)
     if model.space.distance != SUPERVECTOR:
@@ -49,9 +50,34 @@ def _describe(model: VoiceModel, samples: Samples) -> tuple[np.ndarray, np.ndarr
     return series, supervector_items(vectors, reading["mean_supervector"])[0]
 
 
+def _read_audio(
+    model: VoiceModel, source: Inputs, config: Config, cores: int
+) -> tuple[VoiceSet, Intake[Any]]:
+    def read(feature: Callable[[Samples], Any], threads: int) -> Intake[Any]:
+        segments = model.reading["front"]["segments"]
+        return take_in(source, Path(config.out), feature, threads, **segments)
+
+    speech = None
+    if model.space.distance != VOICEPRINT:
+        found = read(partial(_describe, model), cores)
+        series, items = map(list, zip(*found.features, strict=True))
+    else:
+        if saved := model.reading.get("embedding"):  # a user's function may not be thread-safe
+            own = OwnEmbedding.as_saved(config, saved)
+            found = read(lambda samples: (take_voiceprint(samples), own.embed(samples)), 1)
+            prints, embedded = map(list, zip(*found.features, strict=True))
+            _, speech, profiles = stack(prints)
+            vectors = own.vectors(embedded, found.keys, folder_of(source))
+        else:
+            found = read(take_voiceprint, cores)
+            vectors, speech, profiles = stack(found.features)
+        series, items = list(profiles[:, None]), list(vectors[:, None])
+    return VoiceSet(*recording_names(found.keys), [""] * len(items), series, items, speech), found
+
+
 def read_voiceprints(
     model: VoiceModel, inputs: Sequence[str], config: Config, cores: int
-) -> tuple[Voiceprints, Files]:
+) -> tuple[VoiceSet, Files]:
     given, root = voices_input(inputs), None
     if bool(given["audio"]) != ("front" in model.reading):
         raise EarmarkError(
@@ -59,10 +85,7 @@ def read_voiceprints(
             "and needs the same."
         )
     if given["audio"]:
-        source, segments = existing(inputs), model.reading["front"]["segments"]
-        found = take_in(source, Path(config.out), partial(_describe, model), cores, **segments)
-        series, items = map(list, zip(*found.features, strict=True))
-        new = Voiceprints(*recording_names(found.keys), [""] * len(series), series, items)
+        new, found = _read_audio(model, source := existing(inputs), config, cores)
         files, names, root = found.files, found.paths, folder_of(source)
     else:
         paths = list(map(Path, given["series"]))
@@ -72,7 +95,7 @@ def read_voiceprints(
             if (value := getattr(config.voices, name)) != "auto"
         }
         read = read_series(paths, **model.reading["layout"] | chosen)
-        new = Voiceprints(
+        new = VoiceSet(
             read.ids, list(map(fingerprint, read.series)), read.labels, read.series, read.series
         )
         files = [

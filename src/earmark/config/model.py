@@ -79,7 +79,9 @@ class Config(Section):
     spectral: paper.Spectral = setting({}, "The spectral embedding.")
     kmeans: paper.Kmeans = setting({}, "k-means on the embedding.")
     features: dict[str, paper.Feature] = setting(
-        {}, "Your features: {NAME: {function: FILE.py:NAME}} or {NAME: {vectors: FILE.csv}}."
+        {},
+        "Your features: {NAME: {function: FILE.py:NAME}}, {NAME: {vectors: FILE.csv}} or "
+        "{NAME: {onnx: FOLDER or hf:OWNER/NAME}}.",
     )
     methods: dict[str, paper.OwnMethod] = setting(
         {}, "Your fusions: {NAME: {features: [gs, mine], fusion: 3}}."
@@ -110,6 +112,10 @@ class Config(Section):
         fused = tuple(self.fusion.features)
         return {name: Method(m.features or fused, m.fusion) for name, m in table.items()}
 
+    def own_method(self) -> str | None:
+        """`method`, if it is one of the user's features."""
+        return self.method if self.method in self.features else None
+
     def kernel_of(self, feature: str) -> Literal["cosine", "gaussian"]:
         own = self.features.get(feature)
         return own.kernel if own else getattr(self.kernels, feature)
@@ -127,6 +133,9 @@ class Config(Section):
         uses += [("experiment.methods", self.experiment.methods, methods)]
         uses += [
             (f"methods.{name}.features", m.features, features) for name, m in self.methods.items()
+        ]
+        uses += [
+            ("voices.embedding", [self.voices.embedding], ["auto", "voiceprint", *self.features])
         ]
         for key, names, known in uses:
             for name in names:

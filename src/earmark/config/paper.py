@@ -107,16 +107,17 @@ class Kmeans(Section):
 
 
 class Feature(Section):
-    """A researcher's own feature: a function of the samples, or a table of vectors."""
+    """A researcher's own feature: a function of the samples, a table of vectors, or a model."""
 
     function: str | None = None
     vectors: str | None = None
+    onnx: str | None = None
     kernel: KernelName = "cosine"
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.function is None) == (self.vectors is None):
-            raise ValueError("give either function (FILE.py:NAME) or vectors (a CSV file)")
+        if [self.function, self.vectors, self.onnx].count(None) != 2:
+            raise ValueError("give one of function (FILE.py:NAME), vectors (a CSV file) and onnx")
         return self
 
 

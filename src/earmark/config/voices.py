@@ -7,7 +7,7 @@ from typing import Literal
 from earmark.config.base import Section, setting
 
 Distance = Literal[
-    "auto", "supervector", "dtw", "dtw-squared", "euclidean", "manhattan", "canberra",
+    "auto", "voiceprint", "supervector", "dtw", "dtw-squared", "euclidean", "manhattan", "canberra",
     "minkowski1", "minkowski2", "minkowski3", "minkowski4", "minkowski5",
     "minkowski6", "minkowski7", "minkowski8", "minkowski9", "minkowski10",
 ]  # fmt: skip
@@ -17,7 +17,7 @@ Linkage = Literal["ward", "average", "complete", "single", "weighted", "centroid
 class Voices(Section):
     groups: int | None = setting(None, "Number of groups; null estimates it.", ge=1)
     cepstra: Literal["mfcc", "lpc"] = setting(
-        "mfcc", "For audio: mfcc, or the paper's 12 lpc cepstra."
+        "mfcc", "For audio, unless by voiceprint: mfcc, or the paper's 12 lpc cepstra."
     )
     layout: Literal["auto", "table", "blocks"] = setting(
         "auto", "For series files: table (a series per row) or blocks (a time step per row)."
@@ -31,7 +31,12 @@ class Voices(Section):
     distance: Distance = setting(
         "auto",
         "dtw, dtw-squared, euclidean, manhattan, canberra, minkowski1 to minkowski10 or, for "
-        "audio, supervector. auto: supervector for audio, dtw for series.",
+        "audio, voiceprint or supervector. auto: voiceprint for audio, dtw for series.",
+    )
+    embedding: str = setting(
+        "auto",
+        "One of your features, to use in place of Earmark's voiceprint. auto: `method` if it is "
+        "one of them, else voiceprint.",
     )
     band: int | None = setting(None, "Steps that DTW may stray from the diagonal; null: any.", ge=0)
     z_normalise: bool = setting(False, "Give each channel of each series mean 0 and deviation 1.")
@@ -39,7 +44,8 @@ class Voices(Section):
         True, "Link on the root of the DTW cost per step, so that long series are not far from all."
     )
     linkage: Linkage = setting(
-        "ward", "ward, average, complete, single, weighted, centroid or median."
+        "ward",
+        "Unless by voiceprint: ward, average, complete, single, weighted, centroid or median.",
     )
     max_cells: float = setting(2e11, "Refuse DTW with more matrix cells than this in all.", gt=0)
     block_cells: float = setting(2e9, "DTW cells per job.", ge=1000)
@@ -59,6 +65,9 @@ class Classifiers(Section):
         "Steps that series are resampled to; null: their common length, else 16.",
         ge=2,
         le=1024,
+    )
+    paper_tables: bool = setting(
+        False, "With voiceprints, also learn every model on the time, Haar and shape tables."
     )
     folds: int = setting(10, "Cross-validation folds.", ge=2)
     max_rules: int = setting(40, "Rules in the scorecard.", ge=1, le=500)

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from earmark.errors import EarmarkError
+from earmark.limits import LARGEST
 
-LARGEST = 1e30
 MISSING = ("nan", "?")
 _NUMBER = re.compile(
     r"\s*[+\N{MINUS SIGN}-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?\s*", re.I

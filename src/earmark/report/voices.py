@@ -10,6 +10,8 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from earmark.methods.classifiers.rules import Rule, RuleSet
+from earmark.methods.phonetics.profile import PHONETIC
+from earmark.report import phonetics
 from earmark.report.colours import GREY, colour
 from earmark.report.figures import figure, plain
 from earmark.report.page import embedded, render
@@ -25,32 +27,39 @@ READING = {
 Model = dict[str, Any]
 
 
-def write_rules(path: Path, models: Sequence[Model]) -> list[dict[str, Any]]:
-    """Write all models' rules in words, and return them by model."""
-    sections: list[dict[str, Any]] = []
-    for model in models:
-        row, rules = model["row"], RuleSet.from_plain(model["rules"], model["additive"])
-        classes = [
-            f"group {name}" if row["target"] != "labels" and name.isdigit() else f'"{name}"'
-            for name in model["classes"]
-        ]
+def _section(model: Model) -> dict[str, Any]:
+    row, rules = model["row"], RuleSet.from_plain(model["rules"], model["additive"])
+    classes = [
+        f"group {name}" if row["target"] != "labels" and name.isdigit() else f'"{name}"'
+        for name in model["classes"]
+    ]
+    if row["representation"] == PHONETIC:
+        title = f"{row['rules']} rules, right for {row['accuracy']:.0f}% of unseen recordings"
+        lines = phonetics.rule_words(rules.rules, classes)
+    else:
         title = (
             f"{row['model']} on {row['representation']} features: {row['rules']} rules, "
             f"{row['accuracy']:.1f}% right"
         )
-        sections.append(
-            {
-                "title": title,
-                "reading": READING[row["model"]],
-                "lines": rules.words(model["features"], classes),
-            }
-        )
-    texts = [
-        "\n".join([f"== {one['title']} ==", one["reading"], "", *one["lines"], ""])
-        for one in sections
-    ]
-    path.write_text("\n".join(texts), "utf-8", "backslashreplace")
-    return sections
+        lines = rules.words(model["features"], classes)
+    return {"title": title, "reading": READING[row["model"]], "lines": lines}
+
+
+def write_rules(
+    path: Path, models: Sequence[Model], groups: np.ndarray, profiles: np.ndarray | None
+) -> dict[str, Any]:
+    """Write all models' rules in words. With phonetic `profiles`, the terms and a sentence on each
+    group come first. Returns these parts, for the page."""
+    sections = list(map(_section, models))
+    sentences = [] if profiles is None else phonetics.describe_groups(profiles, groups)
+    terms = phonetics.glossary(sentences + sections[0]["lines"]) if sentences else []
+    meanings = [f"{term.name.capitalize()}: {term.meaning}" for term in terms]
+    parts = [["== The terms ==", *meanings], ["== The groups ==", *sentences]] if sentences else []
+    parts += [[f"== {one['title']} ==", one["reading"], "", *one["lines"]] for one in sections]
+    path.write_text(
+        "\n".join("\n".join(part) + "\n" for part in parts), "utf-8", "backslashreplace"
+    )
+    return {"rules": sections, "sentences": sentences, "terms": terms}
 
 
 def draw_dendrogram(path: Path, tree: np.ndarray, groups: np.ndarray, ids: Sequence[str]) -> None:
@@ -153,7 +162,7 @@ def draw_tree(path: Path, model: Model) -> None:
 
 def write_report(
     out: Path,
-    linked: dict[str, Any],
+    tree: np.ndarray,
     groups: np.ndarray,
     ids: Sequence[str],
     models: Sequence[Model],
@@ -161,18 +170,15 @@ def write_report(
     files: Sequence[dict[str, Any]],
     **facts: Any,
 ) -> None:
-    draw_dendrogram(out / "dendrogram.png", linked["tree"], groups, ids)
-    draw_tree(
-        out / "tree.png",
-        next(m for m in models if (m["row"]["model"], m["representation"]) == ("c4.5", "haar")),
-    )
+    draw_dendrogram(out / "dendrogram.png", tree, groups, ids)
+    trees = (model for model in models if model["row"]["model"] == "c4.5")
+    draw_tree(out / "tree.png", next(m for m in trees if m["representation"] in (PHONETIC, "haar")))
     first: dict[str, str] = {}
     for row in table:
         original = first.setdefault(row["sha256"], row["id"])
-        notes = ["unsure"] * bool(row["fit"] <= 0 and groups.any()) + [
-            f"duplicate of {original}"
-        ] * (original != row["id"])
-        row["note"] = "; ".join(notes)
+        doubt = row.get("note", "unsure" if row["fit"] <= 0 and groups.any() else "")
+        copy = f"duplicate of {original}" if original != row["id"] else ""
+        row |= {"group": row["group"] or "", "note": "; ".join(filter(None, [doubt, copy]))}
     unsure = sum(row["note"].startswith("unsure") for row in table)
     table += [
         {"id": f["path"], "note": f"skipped: {f['reason']}", "sha256": f["sha256"]}
@@ -187,7 +193,7 @@ def write_report(
             name: embedded("image/png", (out / f"{name}.png").read_bytes())
             for name in ("dendrogram", "tree")
         },
-        counts=sorted(linked["scores"][1:], key=lambda pair: -pair[1])[:3],
+        skipped=sum(file["status"] == "skipped" for file in files),
         unsure=unsure,
         total=len(table),
         table=table_rows(table, lambda row: bool(row["note"]) - row.get("fit", 0)),

@@ -12,11 +12,14 @@ import numpy as np
 from earmark.casework import validation
 from earmark.casework.store import CALIBRATION, stated_hash, write_model
 from earmark.errors import EarmarkError
+from earmark.files.bundle import Shards
 from earmark.files.inventory import path_of
 from earmark.files.tables import write_table
 from earmark.methods.channel.cepstra import cepstra, live_band
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import Scorer
+from earmark.methods.clustering.methods import CHANNEL
+from earmark.methods.models.cosine import CosineScorer
 from earmark.report.calibration import draw_det, draw_tippett, write_report
 from earmark.report.player import Player
 from earmark.report.record import write_record
@@ -34,7 +37,11 @@ def calibrate(
     others: Others,
     root: str,
     provenance: dict[str, Any],
+    method: str,
+    own: Sequence[Path] = (),
+    embedding: dict[str, Any] | None = None,
 ) -> None:
+    """With `own`, the scorer is learned on those vectors of the user's `embedding`."""
     (keys, measures), columns, out = (
         read_measures(spectra),
         labels["columns"],
@@ -49,8 +56,17 @@ def calibrate(
         [columns.get("speaker", {}).get(path, f"/{path}") for path in paths], return_inverse=True
     )[1]
     band = live_band(measures) if len(rows) else 0
+    features = Shards(own).gather("vectors")[rows] if own else measures.spectra
+    vectors = cepstra(features, band) if len(rows) and not own else features
+
+    def learn(train: np.ndarray) -> Scorer | CosineScorer:
+        classes = np.unique(devices[train], return_inverse=True)[1]
+        if own:
+            return CosineScorer.learn(vectors[train], classes)
+        return Scorer.learn(vectors[train], classes, band) if len(train) else Scorer.untrained()
+
     repeats = (
-        validation.held_out_trials(measures.spectra, band, devices, speakers, seed)
+        validation.held_out_trials(features, learn, devices, speakers, seed)
         if len(names) >= LEAST_DEVICES
         else []
     )
@@ -79,12 +95,14 @@ def calibrate(
         "devices": len(names),
         "recordings": len(rows),
     }
-    scorer = Scorer.learn(cepstra(measures.spectra, band), devices, band)
+    scorer = dict(vars(learn(np.arange(len(rows)))))
+    if embedding:
+        scorer["embedding"] = embedding | {"size": features.shape[1]}
     shortest = float(np.quantile(measures.seconds, 0.05))
     write_model(
         out,
         CALIBRATION,
-        vars(scorer) | {"ratios": vars(ratios), "shortest": shortest, "metrics": metrics},
+        scorer | {"ratios": vars(ratios), "shortest": shortest, "metrics": metrics},
     )
     write_table(out / "metrics.csv", list(metrics), [metrics])
     draw_det(out / "det.png", validation.error_rates(scores))
@@ -105,6 +123,10 @@ def calibrate(
         f"minimum Cllr {metrics['cllr_min']:.3f}.",
         f"Ratios are bounded to between 1/{10**-ratios.lowest:.0f} and {10**ratios.highest:.0f}.",
     ]
+    if own:
+        lines.append(f"The scores are from your feature {method!r}; `compare` needs it too.")
+    elif method != CHANNEL:
+        lines.append(f"The scores are from the channel method: {method} cannot score a lone pair.")
     (out / "summary.txt").write_text(
         "\n".join([*lines, *labels["notes"], ""]), "utf-8", "backslashreplace"
     )

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import squareform
 
+from earmark.casework.voice_set import supervector_items
 from earmark.files.bundle import Bundle, Shards, load, unpack
 from earmark.methods.clustering.metrics import label_scores
+from earmark.methods.resampling import resample
 from earmark.methods.voices.cells import block_rows
 from earmark.methods.voices.hierarchy import cut, estimate_count, link, silhouettes
-from earmark.methods.voices.prints import supervector_items
-from earmark.methods.voices.series import resample
 from earmark.methods.voices.space import LOCKSTEP, WARPED, Space
 
 

@@ -7,12 +7,11 @@ from typing import Any
 
 from earmark.files.audio.recordings import Reader
 from earmark.files.bundle import Bundle, load, pack, unpack
-from earmark.methods.frontend.frames import framing
-from earmark.methods.frontend.lpc import lpc_cepstra
+from earmark.methods.frontend.speech import speech_lpc
 
 
 def compute_lpc(speech: Path, source: dict[str, Any], window_ms: float, overlap: float) -> Bundle:
-    reader, (window, hop) = Reader(**source), framing(window_ms, overlap)
+    reader = Reader(**source)
     pairs = zip(reader, unpack(load(speech)), strict=True)
-    frames = [lpc_cepstra(samples, window, hop)[mask] for samples, mask in pairs]
+    frames = [speech_lpc(samples, mask, window_ms, overlap) for samples, mask in pairs]
     return {"keys": reader.keys, **pack(frames)}

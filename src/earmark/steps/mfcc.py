@@ -9,23 +9,13 @@ import numpy as np
 
 from earmark.files.audio.recordings import Reader
 from earmark.files.bundle import Bundle, load, pack, unpack
-from earmark.methods.frontend.frames import framing
-from earmark.methods.frontend.mfcc import mfcc, with_deltas
+from earmark.methods.frontend.speech import speech_mfcc
 
 
-def compute_mfcc(
-    speech: Path,
-    source: dict[str, Any],
-    window_ms: float,
-    overlap: float,
-    delta_reach: int,
-    **shape: Any,
-) -> Bundle:
-    reader, (window, hop) = Reader(**source), framing(window_ms, overlap)
-    frames = [
-        with_deltas(mfcc(samples, window, hop, **shape), delta_reach)[mask]
-        for samples, mask in zip(reader, unpack(load(speech)), strict=True)
-    ]
+def compute_mfcc(speech: Path, source: dict[str, Any], **settings: Any) -> Bundle:
+    reader = Reader(**source)
+    pairs = zip(reader, unpack(load(speech)), strict=True)
+    frames = [speech_mfcc(samples, mask, **settings) for samples, mask in pairs]
     return {"keys": reader.keys, **pack(frames)}
 
 

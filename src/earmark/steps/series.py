@@ -8,19 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from earmark.casework.voice_set import name_recordings
 from earmark.errors import EarmarkError
 from earmark.files.bundle import Bundle, Shards, pack, unpack
-from earmark.files.inventory import path_of, piece_of
 from earmark.files.series.read import read_series
 from earmark.limits import MAX_VOICES
-from earmark.methods.voices.prints import recording_names
-from earmark.methods.voices.series import (
-    DEFAULT_STEPS,
-    canonical_order,
-    common_steps,
-    fingerprint,
-    resample,
-)
+from earmark.methods.resampling import resample
+from earmark.methods.voices.series import DEFAULT_STEPS, canonical_order, common_steps, fingerprint
 
 
 def gather_series(
@@ -57,11 +51,9 @@ def gather_series(
                     if is_whole
                     else resample(frames[:, :channels], steps)
                 )
-        series, names = [found[row] for row in range(len(table))], list(map(path_of, table.keys))
-        ids, hashes = recording_names(table.keys)
-        ranks = np.argsort(
-            sorted(range(len(ids)), key=lambda i: (names[i], piece_of(table.keys[i])))
-        )
+        series, named = [found[row] for row in range(len(table))], name_recordings(table.keys)
+        ids, names, hashes = named["ids"], named["names"], named["hashes"]
+        ranks = np.argsort(named["listing"])
     order = canonical_order(series, hashes)
     texts = {"ids": ids, "names": names, "hashes": hashes}
     ordered = {name: [values[i] for i in order] for name, values in texts.items()}

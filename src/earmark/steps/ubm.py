@@ -10,6 +10,7 @@ import numpy as np
 
 from earmark.files.bundle import Bundle, Shards, load, unpack
 from earmark.methods.models import gmm
+from earmark.methods.models.ubm import frame_statistics
 
 
 def train_ubm(
@@ -21,17 +22,6 @@ def train_ubm(
     mixture = gmm.fit_mixture((sample - centre) / scale, seed=seed, threads=threads, **options)
     fields = {"weights": mixture.weights, "means": mixture.means, "variances": mixture.variances}
     return {"centre": centre, "scale": scale, **fields}
-
-
-def frame_statistics(ubm: Bundle, recordings: Sequence[np.ndarray]) -> Bundle:
-    mixture = gmm.Mixture(ubm["weights"], ubm["means"], ubm["variances"])
-    counts = np.zeros((len(recordings), len(mixture.weights)), np.float32)
-    offsets = np.zeros((len(recordings), *mixture.means.shape), np.float32)
-    for row, frames in enumerate(recordings):
-        blocks = np.array_split(frames, -(-len(frames) // gmm.TASK))
-        standard = ((block - ubm["centre"]) / ubm["scale"] for block in blocks)
-        counts[row], offsets[row] = gmm.statistics(mixture, standard)
-    return {"weights": mixture.weights, "counts": counts, "offsets": offsets}
 
 
 def collect_statistics(shard: Path, ubm: Path) -> Bundle:

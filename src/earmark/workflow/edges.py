@@ -51,3 +51,8 @@ def setting(key: str) -> Lazy:
 def section(name: str, *keys: str) -> Lazy:
     """A section of the config, or some `keys` of it. Unnamed in `params`, each is an argument."""
     return lambda job: getattr(job.config, name).model_dump(include=set(keys) or None)
+
+
+def given(edge: Lazy, **wildcards: Any) -> Lazy:
+    """The value of `edge`, for this job's wildcards and for those given."""
+    return lambda job: edge(job.vary(**wildcards))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from earmark.methods.voices.series import resample
+from earmark.methods.resampling import resample
 
 Columns = Iterator[tuple[str, np.ndarray]]  # a name, and values of shape (series, channels)
 

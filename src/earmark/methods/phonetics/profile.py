@@ -10,6 +10,7 @@ from earmark.methods.phonetics import pitch
 from earmark.methods.phonetics.formants import formants
 from earmark.methods.samples import RATE
 
+PHONETIC = "phonetic"  # the name of the table of profiles
 LEAST_VOICED = 5  # frames
 FORMANT_FRAMES = 24, 120  # the least and the most; else a quarter of the voiced ones
 DIP_DB = 2  # between two syllables
@@ -38,21 +39,21 @@ TERMS = (
         "A semitone is the step from one piano key to the next.",
     ),
     Term(
-        "first formant", "Hz", 0, "closed vowels", "open vowels",
+        "first formant", "Hz", -1, "closed vowels", "open vowels",
         "A formant is a resonance of the throat and mouth. The first rises as the mouth opens.",
     ),
     Term(
-        "second formant", "Hz", 0, "dark vowels", "bright vowels",
+        "second formant", "Hz", -1, "dark vowels", "bright vowels",
         "A formant is a resonance of the throat and mouth. The second rises as the tongue moves "
         "forward.",
     ),
     Term(
-        "third formant", "Hz", 0, "a low third formant", "a high third formant",
+        "third formant", "Hz", -1, "a deep resonance", "a light resonance",
         "A formant is a resonance of the throat and mouth. The third is lower in a person with a "
         "longer throat, and depends little on the words.",
     ),
     Term(
-        "fourth formant", "Hz", 0, "a low fourth formant", "a high fourth formant",
+        "fourth formant", "Hz", -1, "a dull ring", "a sharp ring",
         "A formant is a resonance of the throat and mouth. The fourth follows the shape of the "
         "voice box, and is lost on a telephone line.",
     ),
@@ -75,6 +76,12 @@ TERMS = (
         "The part of the speaking time in which the vocal folds vibrate.",
     ),
 )  # fmt: skip
+
+
+def rounded(profiles: np.ndarray) -> np.ndarray:
+    """Shape (recordings, terms), to the digits that are shown, so that rules get plain numbers."""
+    columns = zip(profiles.T.astype(float), TERMS, strict=True)
+    return np.column_stack([values.round(term.digits) for values, term in columns])
 
 
 def count_syllables(track: pitch.Track) -> int:

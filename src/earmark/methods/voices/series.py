@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from earmark.errors import EarmarkError
-from earmark.files.numbers import LARGEST
+from earmark.limits import LARGEST
 
 DEFAULT_STEPS = 16
 
@@ -17,16 +17,6 @@ DEFAULT_STEPS = 16
 def z_normalise(series: np.ndarray) -> np.ndarray:
     spread = series.std(axis=0)
     return (series - series.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-
-def resample(series: np.ndarray, steps: int) -> np.ndarray:
-    """To `steps` rows: by averaging where that is under half as many, else by interpolation."""
-    if len(series) >= 2 * steps:
-        return np.array([part.mean(axis=0) for part in np.array_split(series, steps)])
-    at = np.linspace(0, len(series) - 1, steps)
-    return np.stack(
-        [np.interp(at, np.arange(len(series)), channel) for channel in series.T], axis=1
-    )
 
 
 def common_steps(series: Sequence[np.ndarray]) -> int:

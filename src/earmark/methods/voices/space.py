@@ -9,17 +9,19 @@ import numpy as np
 from scipy.spatial.distance import cdist, squareform
 
 from earmark.errors import EarmarkError
-from earmark.methods.voices.series import resample, z_normalise
+from earmark.methods.clustering.spectral import unit_rows
+from earmark.methods.resampling import resample
+from earmark.methods.voices.series import z_normalise
 
 WARPED = ("dtw", "dtw-squared")
 LOCKSTEP = ("euclidean", "manhattan", "canberra", *(f"minkowski{p}" for p in range(1, 11)))
-SUPERVECTOR = "supervector"
+SUPERVECTOR, VOICEPRINT = VECTORS = "supervector", "voiceprint"
 Series = Sequence[np.ndarray]
 
 
 def lockstep(rows: np.ndarray, columns: np.ndarray, name: str) -> np.ndarray:
     """Between all rows of two tables."""
-    if name == SUPERVECTOR:  # unit vectors, and long ones
+    if name in VECTORS:  # unit vectors, and long ones
         return np.sqrt(np.maximum(2 - 2 * rows @ columns.T, 0))
     name = {"manhattan": "cityblock", "minkowski1": "cityblock", "minkowski2": "euclidean"}.get(
         name, name
@@ -32,8 +34,8 @@ def lockstep(rows: np.ndarray, columns: np.ndarray, name: str) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Space:
-    """Lockstep distances compare series resampled to `steps`. A supervector is a series of one
-    step."""
+    """Lockstep distances compare series resampled to `steps`. A supervector or a voiceprint is a
+    series of one step."""
 
     distance: str
     band: int | None
@@ -42,18 +44,18 @@ class Space:
     steps: int
 
     def __post_init__(self) -> None:
-        if self.distance not in (*WARPED, *LOCKSTEP, SUPERVECTOR):
+        if self.distance not in (*WARPED, *LOCKSTEP, *VECTORS):
             raise EarmarkError(
                 f"{self.distance!r} is no distance; choose from {', '.join(WARPED + LOCKSTEP)}."
             )
 
     def _prepared(self, series: Series) -> Series:
-        is_wanted = self.z_normalise and self.distance != SUPERVECTOR
+        is_wanted = self.z_normalise and self.distance not in VECTORS
         return [z_normalise(one) for one in series] if is_wanted else series
 
     def _table(self, series: Series) -> np.ndarray:
-        if self.distance == SUPERVECTOR:
-            return np.concatenate(series, dtype=np.float32)
+        if self.distance in VECTORS:
+            return unit_rows(np.concatenate(series, dtype=np.float32))
         return np.array(
             [resample(one, self.steps).ravel() for one in self._prepared(series)], float
         )
@@ -80,7 +82,7 @@ class Space:
         if self.distance in WARPED:
             return self.warped_rows(series, len(series))
         table = self._table(series)
-        if self.distance == SUPERVECTOR:
+        if self.distance in VECTORS:
             return squareform(lockstep(table, table, self.distance), checks=False).astype(float)
         return np.concatenate(
             [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import EarmarkError, too_few
+from earmark.errors import too_few
 from earmark.methods.clustering.methods import CHANNEL
 from earmark.workflow.plan import Aside, Job
 
@@ -77,17 +77,32 @@ def own_table(job: Job) -> Aside:
 
 
 def own_function(job: Job) -> dict[str, Any]:
-    """Its key takes the user's module, and the modules beside it that it names."""
-    given = job.config.features[name := job.wildcards["feature"]].function
-    file, _, function = str(given).rpartition(":")
-    if not file.endswith(".py"):
-        raise EarmarkError(f"features.{name}.function: expected FILE.py:NAME, not {given!r}.")
-    hashes, waiting = {}, [Path(file)]
+    """Its key takes the user's model; or their module, and the modules beside it that it names."""
+    from earmark.files.embedding import split_function
+    from earmark.files.onnx_model import find_model
+
+    own = job.config.features[name := job.wildcards["feature"]]
+    if own.onnx:
+        model = find_model(own.onnx)
+        return {"file": Aside(str(model), job.sources.watch(model.resolve()).sha256)}
+    file, function = split_function(name, str(own.function))
+    hashes, waiting = {}, [file]
     while waiting:
         module = waiting.pop()
         if module not in hashes:
             hashes[module] = job.sources.watch(module).sha256
             code = module.read_bytes()
             waiting += [p for p in sorted(module.parent.glob("*.py")) if p.stem.encode() in code]
-    path = str(Path(file).absolute())
+    path = str(file.absolute())
     return {"file": Aside(path, [path, *hashes.values()]), "function": function}
+
+
+def own_method(job: Job) -> str | None:
+    return job.config.own_method()
+
+
+def own_stamp(job: Job) -> dict[str, str]:
+    """What a model or a calibration records of the feature."""
+    from earmark.casework.embedding import stamp
+
+    return stamp(job.config, job.wildcards["feature"])

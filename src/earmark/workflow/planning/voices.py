@@ -31,8 +31,8 @@ class Survey(NamedTuple):
     notes: Sequence[str] = ()  # on how the input was read
 
 
-def _check_count(count: int, options: Voices) -> None:
-    if count > MAX_VOICES:
+def _check_count(count: int, options: Voices, most: float = MAX_VOICES) -> None:
+    if count > most:
         raise EarmarkError(
             f"{count:,} voiceprints are more than the hierarchy's limit of {MAX_VOICES:,}. "
             "Group a sample, then place the rest with `earmark assign`."
@@ -72,10 +72,12 @@ def _survey_audio(job: Job) -> Survey:
     files = sum(len(shard.entries) for shard in job.sources.shards)
     if not files:
         require_usable(map(skipped, job.sources.entries))
-    if files > MAX_VOICES or not config.segments.model_dump(exclude_none=True):
-        _check_count(files, options)
+    most = math.inf if is_voiceprint(job) else MAX_VOICES
+    if files > most or not config.segments.model_dump(exclude_none=True):
+        _check_count(files, options, most)
     budget = options.max_cells * (1 if is_warped(job) else SPARE_SHARE)
-    cells = _audio_cells(job.sources, budget) if labels or is_warped(job) else math.inf
+    is_needed = is_warped(job) or (labels and not is_voiceprint(job))
+    cells = _audio_cells(job.sources, budget) if is_needed else math.inf
     channels = None if options.cepstra == "lpc" else config.mfcc.coefficients
     front = config.model_dump(include={"frames", "vad", "mfcc", "segments", "supervector"})
     account = {"others": other_files(job), "front": front | {"cepstra": options.cepstra}}
@@ -107,15 +109,17 @@ def _survey_files(job: Job) -> Survey:
 
 @once_per_run
 def _survey(job: Job) -> Survey:
-    if is_supervector(job) and not is_audio(job):
-        raise EarmarkError("voices.distance: supervector needs audio, not series files.")
+    if (is_supervector(job) or is_voiceprint(job)) and not is_audio(job):
+        raise EarmarkError(f"voices.distance: {distance(job)} needs audio, not series files.")
+    if job.config.voices.embedding in job.config.features and not is_voiceprint(job):
+        raise EarmarkError("voices.embedding needs audio, and voices.distance auto or voiceprint.")
     survey = _survey_audio(job) if is_audio(job) else _survey_files(job)
     if is_warped(job) and survey.cells > job.config.voices.max_cells:
         raise EarmarkError(
             f"DTW would need {survey.cells:.1e} cells or more, "
             f"past the budget of {job.config.voices.max_cells:.1e}. "
             "Set voices.band, use fewer or shorter series, choose another voices.distance "
-            "(supervector suits long speech), or raise voices.max_cells."
+            "(voiceprint suits long speech), or raise voices.max_cells."
         )
     return survey
 
@@ -126,7 +130,44 @@ def is_audio(job: Job) -> bool:
 
 def distance(job: Job) -> str:
     chosen = job.wildcards.get("distance", job.config.voices.distance)
-    return chosen if chosen != "auto" else "supervector" if is_audio(job) else "dtw"
+    return chosen if chosen != "auto" else "voiceprint" if is_audio(job) else "dtw"
+
+
+def is_voiceprint(job: Job) -> bool:
+    return distance(job) == "voiceprint"
+
+
+def has_series(job: Job) -> bool:
+    return not is_voiceprint(job)
+
+
+def adds_paper_tables(job: Job) -> bool:
+    return is_voiceprint(job) and job.config.classifiers.paper_tables
+
+
+def is_compared(job: Job) -> bool:
+    """Whether the paper's distances are scored against labels."""
+    return has_series(job) and bool(labels(job))
+
+
+def reader(job: Job) -> str:
+    return "voiceprints" if is_voiceprint(job) else "speech"
+
+
+def own_embedding(job: Job) -> str | None:
+    """The user's feature that stands in for Earmark's voiceprint, if any."""
+    name = job.config.voices.embedding
+    if has_series(job):
+        return None
+    return (
+        job.config.own_method() if name == "auto" else name if name in job.config.features else None
+    )
+
+
+def groups(job: Job) -> int | None:
+    """Their number, if it is given. Input that cannot give so many starts no job."""
+    _survey(job)
+    return job.config.voices.groups
 
 
 def is_supervector(job: Job) -> bool:
@@ -193,7 +234,7 @@ def account(job: Job) -> dict[str, Any]:
     """What the report says of the input and its labels."""
     survey = _survey(job)
     known = survey.labels or Labels({}, [])
-    left_out = [NOT_COMPARED] if labels(job) and not compared_names(job) else []
+    left_out = [NOT_COMPARED] if is_compared(job) and not compared_names(job) else []
     return survey.account | {
         "columns": known.columns,
         "notes": [*survey.notes, *known.notes, *left_out],

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from earmark.files.inventory import path_of, piece_of
 from earmark.methods.clustering.spectral import unit_rows
 
+NOT_SPEECH = "not speech"
+
 
 @dataclass
-class Voiceprints:
-    """Rules read `series`. Distances read `items`: the same series, or supervectors."""
+class VoiceSet:
+    """Rules read `series`. Distances read `items`: the same series, or vectors. Beside Earmark's
+    voiceprint or a user's embedding, a series is one step of phonetic measures."""
 
     ids: list[str]
     hashes: list[str]
     labels: list[str]
     series: list[np.ndarray]
     items: list[np.ndarray]
+    speech: np.ndarray | None = None  # seconds of it, where that is measured
 
 
 def recording_names(keys: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -34,3 +39,10 @@ def recording_names(keys: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def supervector_items(vectors: np.ndarray, centre: np.ndarray) -> list[np.ndarray]:
     return [unit_rows(vector[None] - centre) for vector in vectors]
+
+
+def name_recordings(keys: Sequence[str]) -> dict[str, Any]:
+    """`names` are what a labels file calls them, and `listing` puts them in input order."""
+    (ids, hashes), names = recording_names(keys), list(map(path_of, keys))
+    listing = sorted(range(len(keys)), key=lambda row: (names[row], piece_of(keys[row])))
+    return {"ids": ids, "names": names, "hashes": hashes, "listing": np.array(listing)}

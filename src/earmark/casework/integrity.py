@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from earmark.methods.voices.model import VoiceModel
-from earmark.methods.voices.prints import Voiceprints
+from earmark.casework.voice_model import VoiceModel
+from earmark.casework.voice_set import VoiceSet
 
 NEAR_COPY = 0.6  # of the usual distance to a nearest neighbour
 COLUMNS = ("id", "finding", "was", "now", "detail")
@@ -19,7 +19,7 @@ def _is_numbered(ids: list[str]) -> bool:
     return ids == [str(number + 1) for number in range(len(ids))]
 
 
-def pair_up(old: Voiceprints, new: Voiceprints) -> dict[int, int]:
+def pair_up(old: VoiceSet, new: VoiceSet) -> dict[int, int]:
     """The saved voiceprint that each new one stands for. Mere row numbers shift when a row is
     added or removed, so such sets are aligned by their content."""
     if not (_is_numbered(old.ids) and _is_numbered(new.ids)):
@@ -33,7 +33,7 @@ def pair_up(old: Voiceprints, new: Voiceprints) -> dict[int, int]:
     return pairs
 
 
-def _near_copies(model: VoiceModel, new: Voiceprints, rows: list[int], threads: int) -> list[str]:
+def _near_copies(model: VoiceModel, new: VoiceSet, rows: list[int], threads: int) -> list[str]:
     """For each of `rows`, the other voiceprint of the new set that it all but equals, if any."""
     distances = model.space.between([new.items[row] for row in rows], new.items, threads)
     distances[np.arange(len(rows)), rows] = np.inf
@@ -41,7 +41,7 @@ def _near_copies(model: VoiceModel, new: Voiceprints, rows: list[int], threads: 
     return [new.ids[row.argmin()] if row.min() <= bar else "" for row in distances]
 
 
-def differences(model: VoiceModel, new: Voiceprints, threads: int) -> Iterator[dict[str, Any]]:
+def differences(model: VoiceModel, new: VoiceSet, threads: int) -> Iterator[dict[str, Any]]:
     """Rows of `COLUMNS`. `was` and `now` are groups, or labels where a label was changed."""
     old, pairs = model.known, pair_up(model.known, new)
 

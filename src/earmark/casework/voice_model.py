@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from earmark.casework.voice_set import NOT_SPEECH, VoiceSet
 from earmark.errors import EarmarkError
 from earmark.files.bundle import pack, unpack
 from earmark.methods.classifiers.representations import represent
 from earmark.methods.classifiers.rules import RuleSet
-from earmark.methods.voices.prints import Voiceprints
-from earmark.methods.voices.space import Space
+from earmark.methods.phonetics.profile import rounded
+from earmark.methods.speakers.known import LEAST_CHANCE, KnownVoices
+from earmark.methods.voices.space import VOICEPRINT, Space
 
 NEIGHBOURS = 5
 STRANGE = 1.1  # times the distance within which nearly every known voiceprint has a neighbour
 CHUNK = 512
+UNKNOWN = "unknown voice"
 
 
 @dataclass
@@ -28,8 +32,8 @@ class VoiceModel:
     """
 
     space: Space
-    known: Voiceprints
-    groups: list[int]
+    known: VoiceSet
+    groups: list[Any]  # from 1; empty where there is no speech
     classes: list[str]
     neighbour_distances: np.ndarray
     rules: dict[str, Any]
@@ -46,7 +50,7 @@ class VoiceModel:
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Self:
-        known = Voiceprints(stored["ids"], stored["hashes"], stored["labels"], [], unpack(stored))
+        known = VoiceSet(stored["ids"], stored["hashes"], stored["labels"], [], unpack(stored))
         reading = {
             name.removeprefix("reading."): x
             for name, x in stored.items()
@@ -85,29 +89,40 @@ class VoiceModel:
             )
         return found
 
-    def classify(self, new: Voiceprints, threads: int) -> list[dict[str, Any]]:
+    def _by_rules(self, table: np.ndarray) -> list[str]:
+        rules = RuleSet.from_plain(self.rules["rules"], self.rules["additive"])
+        return [self.rules["classes"][code] for code in rules.probabilities(table).argmax(axis=1)]
+
+    def _recognise(self, new: VoiceSet, answers: list[Any]) -> list[tuple[Any, float]]:
+        """The likeliest of the known voices, if it is likely enough, and its chance."""
+        rows = [row for row, answer in enumerate(answers) if answer != ""]
+        names, codes = np.unique([answers[row] for row in rows], return_inverse=True)
+        vectors = np.concatenate([self.known.items[row] for row in rows])
+        known = KnownVoices(vectors, codes, "embedding" in self.reading)
+        best, chances = known.assign(np.concatenate(new.items), np.asarray(new.speech))
+        pairs = zip(names[best].tolist(), chances.tolist(), strict=True)
+        return [(name if chance >= LEAST_CHANCE else "", chance) for name, chance in pairs]
+
+    def classify(self, new: VoiceSet, threads: int) -> list[dict[str, Any]]:
         """The rows of `assigned.csv`: the nearest voiceprints' answer, and the rules' beside it."""
-        distances, rules = self.distances(new.items, threads), self.rules
-        table, _ = represent(new.series, rules["representation"], self.space.steps)
-        by_rules = (
-            RuleSet.from_plain(rules["rules"], rules["additive"])
-            .probabilities(table)
-            .argmax(axis=1)
-        )
+        is_spoken = np.ones(len(new.ids), bool) if new.speech is None else new.speech > 0
+        if self.space.distance == VOICEPRINT:
+            table, place = rounded(np.concatenate(new.series)), partial(self._recognise, new)
+        else:
+            table = represent(new.series, self.rules["representation"], self.space.steps)[0]
+            place = partial(self._vote, self.distances(new.items, threads))
         answers = zip(
-            new.ids,
-            self._vote(distances, self.classes),
-            self._vote(distances, self.groups),
-            by_rules,
+            new.ids, place(self.classes), place(self.groups), self._by_rules(table), is_spoken,
             strict=True,
-        )
+        )  # fmt: skip
         return [
             {
                 "path": name,
                 "cluster": answer,
-                "confidence": round(share, 3),
+                "confidence": round(chance, 3),
                 "group": group,
-                "by_rules": rules["classes"][code],
+                "by_rules": by_rules if spoken else "",
+                "note": "" if answer != "" else UNKNOWN if spoken else NOT_SPEECH,
             }
-            for name, (answer, share), (group, _), code in answers
+            for name, (answer, chance), (group, _), by_rules, spoken in answers
         ]

@@ -1,0 +1,67 @@
+"""Voices in free speech: voiceprints, their hierarchy, and its cut."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.casework.voice_set import NOT_SPEECH, name_recordings
+from earmark.files.audio.recordings import Reader
+from earmark.files.bundle import Bundle, Shards, load
+from earmark.methods.speakers.grouping import Hierarchy, build_hierarchy, cut_hierarchy
+from earmark.methods.speakers.voiceprint import Voiceprints, stack, take_voiceprint
+
+FIELDS = ("vectors", "speech", "profiles")  # what a bundle calls those of `Voiceprints`
+LEAST_CONFIDENCE, UNSURE = 0.5, "unsure"
+
+
+def voiceprint_fields(found: list[Voiceprints]) -> Bundle:
+    return dict(zip(FIELDS, stack(found), strict=True)) if found else {}
+
+
+def take_voiceprints(source: dict[str, Any]) -> Bundle:
+    reader = Reader(**source)
+    fields = voiceprint_fields([take_voiceprint(samples) for samples in reader])
+    return reader.bundle() | fields
+
+
+def read_voiceprints(
+    shards: Sequence[Path], own: Sequence[Path] = ()
+) -> tuple[list[str], Voiceprints]:
+    """With `own`, the vectors are those of a user's embedding."""
+    table = Shards(shards)
+    vectors = (Shards(own) if own else table).gather("vectors")
+    return table.keys, Voiceprints(vectors, *map(table.gather, FIELDS[1:]))
+
+
+def link_speakers(shards: Sequence[Path], own: Sequence[Path] = ()) -> Bundle:
+    """The recordings' names, speech and profiles, and the hierarchy of those with speech."""
+    keys, (vectors, speech, profiles) = read_voiceprints(shards, own)
+    hierarchy = build_hierarchy(vectors[speech > 0], bool(own))
+    facts = {"speech": speech, "profiles": profiles, "is_own": bool(own)}
+    return name_recordings(keys) | facts | hierarchy._asdict()
+
+
+def hierarchy_of(linked: Bundle) -> Hierarchy:
+    return Hierarchy(*(linked[name] for name in Hierarchy._fields))
+
+
+def cut_speakers(hierarchy: Path, groups: int | None) -> Bundle:
+    """`table` holds the columns of `groups.csv`. `groups` is -1 where there is no speech."""
+    linked = load(hierarchy)
+    found = cut_hierarchy(hierarchy_of(linked), linked["speech"], groups, linked["is_own"])
+    group, confidence, fit = (column[linked["listing"]].tolist() for column in found)
+    table = {
+        "id": [linked["ids"][row] for row in linked["listing"]],
+        "group": [None if one < 0 else one + 1 for one in group],
+        "fit": np.round(fit, 3).tolist(),
+        "confidence": np.round(confidence, 3).tolist(),
+        "note": [
+            NOT_SPEECH if one < 0 else UNSURE if chance < LEAST_CONFIDENCE else ""
+            for one, chance in zip(group, confidence, strict=True)
+        ],
+    }
+    return {"groups": found.groups, "given": groups, "table": table}
