@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.files.inventory import path_of, piece_of
+from earmark.files.inventory import hash_of, path_of, piece_of
 from earmark.methods.clustering.spectral import unit_rows
 
 NOT_SPEECH = "not speech"
@@ -33,7 +33,7 @@ def recording_names(keys: Sequence[str]) -> tuple[list[str], list[str]]:
     ends = [f"#{piece_of(key) + 1}" * is_cut for key in keys]
     return tuple(
         [part(key) + end for key, end in zip(keys, ends, strict=True)]
-        for part in (path_of, lambda key: key[:64])
+        for part in (path_of, hash_of)
     )  # type: ignore[return-value]
 
 

@@ -150,7 +150,8 @@ class Bridge:
         rule.params._names.clear()
         rule.set_params(job=partial(self._job, declared.name))
         if self.run:
-            rule.run_func = partial(fork_job, self.run, rule.run_func)
+            run, script = self.run, rule.run_func  # the linter needs a function, not a partial
+            rule.run_func = lambda *arguments: fork_job(run, script, *arguments)
         parts = [] if declared.is_result else [Path(declared.outputs[0]).stem]
         stem = ".".join([declared.name, *parts])
         if not rule.log:
