@@ -212,6 +212,7 @@ rule report_voices:
         labels=voices.labels,
         embedding=when(voices.own_embedding, given(phones.own_stamp, feature=voices.own_embedding)),
         is_demo=inputs.is_demo,
+        root=when(voices.is_audio, inputs.root),
         provenance=inputs.provenance,
         step="voices.report_voices",
     resources:

@@ -9,6 +9,7 @@ import shutil
 import socket
 import zipfile
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -154,7 +155,7 @@ def pages_of(pdf):
     return [" ".join(sheet.extract_text().split()) for sheet in PdfReader(io.BytesIO(pdf)).pages]
 
 
-@pytest.mark.parametrize("report", ["devices", "assign", "verify", "compare"])
+@pytest.mark.parametrize("report", ["devices", "voices", "assign", "verify", "compare"])
 def test_any_file_plays_from_its_row_in_the_one_player(page, show, report):
     show(report)
     for name in (HOSTILE, DEEP, ZIPPED, GSM):
@@ -258,6 +259,45 @@ def test_a_speaker_for_one_file_of_each_cluster_could_not_be_checked(page, show)
     assert re.search("Could not be checked: .*speaker.*room", page.inner_text(".finding"))
 
 
+def test_a_weak_grouping_of_voices_is_called_weak(page, tmp_path):
+    noise = np.random.default_rng(0).normal(size=(30, 16, 1))
+    group_voices(noise, 5, config={"classifiers.folds": 2}, out=tmp_path)
+    page.goto((tmp_path / "voices/report.html").as_uri())
+    assert "No real grouping was found" in page.inner_text(".finding .warning >> nth=0")
+    assert page.locator("details.screen").count() > 2
+    assert "other models are in rules.txt" in str(pages := pages_of(page.pdf())) and len(pages) < 6
+
+
+def test_the_finding_on_voices_tells_what_was_skipped_and_unchecked(page, show):
+    show("voices")
+    finding = page.inner_text(".finding")
+    assert re.search(r"1 of the \d+ files could not be used", finding)
+    assert "Could not be checked: whether the groups merely follow the device" in finding
+
+
+def test_any_file_is_found_on_the_dendrogram(page, show, case):
+    show("voices")
+    names = page.locator("#leaves .play").all_text_contents()
+    newick = (case / "out/voices/dendrogram.nwk").read_text()
+    assert set(names) == {r["id"] for r in rows(case / "out/voices/groups.csv") if r["group"]}
+    plain = [name for name in names if re.fullmatch(r"\w+\.wav", name)]
+    assert plain == sorted(plain, key=newick.index) and DEEP in names
+    page.fill("#find", names[-1])
+    page.locator("#leaves").scroll_into_view_if_needed()
+    expect(page.locator(".found").last).to_be_in_viewport()
+    assert heard(page, page.locator(".found .play").last).startswith(names[-1])
+    places = dict(zip(cells(page, "Voiceprint"), cells(page, "Place"), strict=True))
+    assert [places[name] for name in names] == [str(n + 1) for n in range(len(names))]
+
+
+def test_no_line_of_the_tree_covers_another(page, show, case):
+    show("voices")
+    boxes = [line.bounding_box() for line in page.locator("#tree li").all()]
+    assert all(a["y"] + a["height"] <= b["y"] + 0.5 for a, b in pairwise(boxes))
+    leaves = int(rows(case / "out/voices/classifiers.csv")[0]["rules"])
+    assert page.locator("#tree b").count() == leaves and len(boxes) == 2 * leaves - 2
+
+
 @every_report
 def test_the_contents_lead_to_every_part(page, show, report):
     show(report)
@@ -296,7 +336,7 @@ def test_a_narrow_window_clips_nothing(page, show, report):
     for width in (760, 375):
         page.set_viewport_size({"width": width, "height": 800})
         faults = page.evaluate("""() =>
-            [...document.querySelectorAll("html, .scroll, .sortable :is(th, td)")]
+            [...document.querySelectorAll("html, .listing .scroll, .sortable :is(th, td)")]
             .filter((box) => box.scrollWidth > box.clientWidth + 1
                 || (box.cellIndex >= 0 && box.clientHeight > 4 * box.clientWidth))
             .map((box) => box.outerHTML.slice(0, 80))""")

@@ -57,7 +57,7 @@ def test_groups_follow_the_voice_and_leave_out_what_is_no_speech(done):
     assert min(float(row["confidence"]) for row in voices) > 0.6
     assert (tone["id"], tone["group"], tone["note"]) == ("tone.wav", "", "not speech")
     page = (done / "out/voices/report.html").read_text()
-    assert "1 file(s) were skipped" in page and "hold no speech" in page
+    assert "could not be used" in page and "hold no speech" in page
 
 
 def test_the_rules_are_few_and_their_terms_are_explained_first(done):

@@ -25,8 +25,8 @@ def figure(path: Path, width: float, height: float) -> Iterator[Any]:
 
 
 def plain(text: str, most: int = 28) -> str:
-    """A user's text as a label: short, on one line, and never read as mathematics."""
-    text = " ".join(printable(text).split())
-    return (text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}").replace(
-        "$", r"\$"
-    )
+    """A user's text as a label: on one line, never read as mathematics, and cut in the middle if
+    it is long, as paths differ most at their end."""
+    text, start = " ".join(printable(text).split()), most // 5
+    short = text if len(text) <= most else f"{text[:start]}…{text[start + 1 - most :]}"
+    return short.replace("$", r"\$")

@@ -2,37 +2,43 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.cluster import hierarchy
 
-from earmark.methods.classifiers.rules import Rule, RuleSet
+from earmark.methods.classifiers.rules import RuleSet
 from earmark.methods.phonetics.profile import PHONETIC
 from earmark.report import phonetics
-from earmark.report.colours import GREY, colour
-from earmark.report.figures import figure, plain
+from earmark.report.dendrogram import Dendrogram
 from earmark.report.page import embedded, render
-from earmark.report.tables import table_rows
+from earmark.report.player import Player
+from earmark.report.tables import doubt, notes, table_rows, unused_rows, with_files
+from earmark.report.tree import Line, draw_tree, outline
 
-MOST_LEAVES = 120
-TREE_DEPTH = 6
+MOST_NAMED = 5000  # leaves of the dendrogram that a page lists
+MOST_FEATURED = 60  # groups whose typical member gets an excerpt
 READING = {
     "c4.5": "Exactly one rule holds, and it decides.",
     "ripper": "The first rule that holds decides.",
     "scorecard": "Every rule that holds gives its points; the class with most points wins.",
 }
 Model = dict[str, Any]
+Rows = list[dict[str, Any]]
+
+
+def _classes(model: Model) -> list[str]:
+    return [
+        f"group {name}" if model["row"]["target"] != "labels" and name.isdigit() else f'"{name}"'
+        for name in model["classes"]
+    ]
 
 
 def _section(model: Model) -> dict[str, Any]:
     row, rules = model["row"], RuleSet.from_plain(model["rules"], model["additive"])
-    classes = [
-        f"group {name}" if row["target"] != "labels" and name.isdigit() else f'"{name}"'
-        for name in model["classes"]
-    ]
+    classes = _classes(model)
     if row["representation"] == PHONETIC:
         title = f"{row['rules']} rules, right for {row['accuracy']:.0f}% of unseen recordings"
         lines = phonetics.rule_words(rules.rules, classes)
@@ -62,139 +68,72 @@ def write_rules(
     return {"rules": sections, "sentences": sentences, "terms": terms}
 
 
-def draw_dendrogram(path: Path, tree: np.ndarray, groups: np.ndarray, ids: Sequence[str]) -> None:
-    """The last mergers only, where there are many; a leaf then shows how many it holds."""
-    owners = groups.tolist()
-    for left, right in tree[:, :2].astype(int):
-        owners.append(owners[left] if owners[left] == owners[right] else -1)
-
-    def leaf(node: int) -> str:
-        return plain(ids[node], 20) if node < len(ids) else f"({tree[node - len(ids), 3]:.0f})"
-
-    with figure(path, 11, 4.2) as axes:
-        drawn = hierarchy.dendrogram(
-            tree, MOST_LEAVES, "lastp", ax=axes, link_color_func=lambda node: colour(owners[node]),
-            leaf_label_func=leaf, leaf_rotation=90, leaf_font_size=6 if len(ids) > 50 else 9,
-        )  # fmt: skip
-        leaves = np.array([owners[node] for node in drawn["leaves"]])
-        for group in set(leaves.tolist()) - {-1}:
-            box = {"facecolor": colour(group), "edgecolor": "none", "pad": 2}
-            axes.text(
-                10 * np.flatnonzero(leaves == group).mean() + 5,
-                0,
-                group + 1,
-                color="white",
-                ha="center",
-                va="bottom",
-                bbox=box,
-            )
-        if 0 < groups.max() < len(tree):
-            axes.axhline(tree[-groups.max() - 1 :][:2, 2].mean(), color=GREY, linestyle="--")
-        axes.set(ylabel="Distance", xlabel="Voiceprints; (n) stands for n of them")
-
-
-def draw_tree(path: Path, model: Model) -> None:
-    """Sideways, a leaf to each line. Branches past a depth are drawn as one leaf."""
+def _tree(path: Path, models: Sequence[Model]) -> list[Line]:
+    trees = (model for model in models if model["row"]["model"] == "c4.5")
+    model = next(tree for tree in trees if tree["representation"] in (PHONETIC, "haar"))
     leaves = RuleSet.from_plain(model["rules"], False).rules
-    lines = len({tuple(rule.conditions[:TREE_DEPTH]) for rule in leaves})
-    depth, free = min(max(len(rule.conditions) for rule in leaves), TREE_DEPTH), iter(range(lines))
+    lines = outline(leaves, model["features"], _classes(model))
+    title = f"C4.5 on {model['representation']} features, for the {model['row']['target']}"
+    draw_tree(path, lines, title)
+    return lines
 
-    def branch(axes: Any, rules: list[Rule], level: int) -> float:
-        if len(rules) == 1 or level == TREE_DEPTH:
-            counts, line = np.sum([rule.values for rule in rules], axis=0), next(free)
-            name = plain(model["classes"][counts.argmax()], 16)
-            words = (
-                f"{name} ({counts.max()} of {counts.sum()})"
-                if len(rules) == 1
-                else f"{len(rules)} more leaves"
-            )
-            axes.text(
-                level,
-                line,
-                words,
-                va="center",
-                fontsize=8,
-                bbox={"facecolor": "#dcebf7", "edgecolor": "none"},
-            )
-            return line
-        test, ends = rules[0].conditions[level], []
-        for above in (False, True):
-            ends.append(
-                end := branch(
-                    axes, [r for r in rules if r.conditions[level].above == above], level + 1
-                )
-            )
-            axes.plot([level + 0.5, level + 1], [end, end], color=GREY, linewidth=1)
-            axes.text(
-                level + 0.53,
-                end - 0.06,
-                f"{'>' if above else '<='} {test.threshold:.4g}",
-                fontsize=7,
-            )
-        middle = sum(ends) / 2
-        axes.plot(
-            [level, level + 0.5, level + 0.5, level + 0.5],
-            [middle, middle, *ends],
-            color=GREY,
-            linewidth=1,
-        )
-        words = model["features"][test.feature].replace(" (", "\n(")
-        axes.text(
-            level + 0.5,
-            middle,
-            words,
-            ha="center",
-            va="center",
-            fontsize=7,
-            bbox={"facecolor": "white", "edgecolor": GREY, "pad": 2},
-        )
-        return middle
 
-    with figure(path, 1.9 * depth + 2, 0.48 * lines + 0.8) as axes:
-        branch(axes, leaves, 0)
-        axes.set(xlim=(0, depth + 0.9), ylim=(lines - 0.5, -0.5))
-        axes.set_title(
-            f"C4.5 on {model['representation']} features, for the {model['row']['target']}",
-            fontsize=10,
-        )
-        axes.axis("off")
+def _voiceprints(table: Rows, files: Rows, is_one_group: bool) -> Rows:
+    """The rows of groups.csv with their files' facts. Without a confidence, the fit tells doubt."""
+    rows = with_files(table, files, "id")
+    first: dict[str, str] = {}
+    for row in rows:
+        original = first.setdefault(row["sha256"], row["id"])
+        if original != row["id"] and not row.get("copy_of"):
+            row["note"] = notes(row["note"], f"duplicate of {original}")
+        if "confidence" in row:
+            row["doubt"] = doubt(bool(row["group"]), row["confidence"])
+        else:
+            row["doubt"] = "placed" if row["fit"] > 0 or is_one_group else "unsure"
+    return rows
+
+
+def _urgency(row: dict[str, Any]) -> float:
+    return bool(row["note"]) - (row.get("confidence") or row.get("fit") or 0)
 
 
 def write_report(
     out: Path,
+    player: Player,
+    root: Path,
     tree: np.ndarray,
     groups: np.ndarray,
     ids: Sequence[str],
     models: Sequence[Model],
-    table: list[dict[str, Any]],
-    files: Sequence[dict[str, Any]],
-    **facts: Any,
+    table: Rows,
+    files: Rows,
+    facts: dict[str, Any],
 ) -> None:
-    draw_dendrogram(out / "dendrogram.png", tree, groups, ids)
-    trees = (model for model in models if model["row"]["model"] == "c4.5")
-    draw_tree(out / "tree.png", next(m for m in trees if m["representation"] in (PHONETIC, "haar")))
-    first: dict[str, str] = {}
-    for row in table:
-        original = first.setdefault(row["sha256"], row["id"])
-        doubt = row.get("note", "unsure" if row["fit"] <= 0 and groups.any() else "")
-        copy = f"duplicate of {original}" if original != row["id"] else ""
-        row |= {"group": row["group"] or "", "note": "; ".join(filter(None, [doubt, copy]))}
-    unsure = sum(row["note"].startswith("unsure") for row in table)
-    table += [
-        {"id": f["path"], "note": f"skipped: {f['reason']}", "sha256": f["sha256"]}
-        for f in files
-        if f["status"] == "skipped"
-    ]
+    """`tree`, `groups` and `ids` are of the voiceprints that have a group."""
+    dendrogram, rows = Dendrogram.of(tree, groups), _voiceprints(table, files, not groups.any())
+    dendrogram.draw(out / "dendrogram.png", ids)
+    player.add_rows(root, sorted(rows, key=_urgency, reverse=True), "id")
+    named = {row["id"]: row for row in rows}
+    leaves = [named[ids[leaf]] for leaf in dendrogram.order]
+    for place, row in enumerate(leaves, 1):
+        row["place"] = place
+    best_fits = {row["group"]: row for row in sorted(leaves, key=lambda row: row["fit"])}
+    typical = [best_fits[group] for group in sorted(best_fits)]
+    for row in typical[:MOST_FEATURED]:
+        player.feature(row["id_sound"])
+    listed = [*rows, *({"id": row["path"]} | row for row in unused_rows(files))]
     render(
         out / "report.html",
         "voices.html",
         **facts,
-        **{
-            name: embedded("image/png", (out / f"{name}.png").read_bytes())
-            for name in ("dendrogram", "tree")
-        },
-        skipped=sum(file["status"] == "skipped" for file in files),
-        unsure=unsure,
-        total=len(table),
-        table=table_rows(table, lambda row: bool(row["note"]) - row.get("fit", 0)),
+        player=player,
+        files=files,
+        overview=embedded("image/png", (out / "dendrogram.png").read_bytes()),
+        leaves=leaves if len(leaves) <= MOST_NAMED else [],
+        dendrogram=dendrogram,
+        tree=_tree(out / "tree.png", models),
+        typical=typical,
+        doubts=Counter(row["doubt"] for row in rows),
+        total=len(listed),
+        table=table_rows(listed, _urgency),
     )

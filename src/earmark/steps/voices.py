@@ -10,9 +10,9 @@ import numpy as np
 
 from earmark.casework.store import VOICES, write_model
 from earmark.casework.voice_model import VoiceModel
-from earmark.casework.voice_set import VoiceSet
-from earmark.files.bundle import Bundle, evenly, load
-from earmark.files.inventory import count_line, skipped_hashes
+from earmark.casework.voice_set import VoiceSet, recording_names
+from earmark.files.bundle import Bundle, Shards, evenly, load
+from earmark.files.inventory import count_line, piece_of, skipped_hashes
 from earmark.files.tables import write_table
 from earmark.methods.classifiers.evaluation import MEASURES
 from earmark.methods.clustering.metrics import label_scores
@@ -20,6 +20,7 @@ from earmark.methods.speakers import background
 from earmark.methods.voices.hierarchy import newick
 from earmark.methods.voices.space import VOICEPRINT, Space
 from earmark.report.confounds import check, confounds
+from earmark.report.player import Player
 from earmark.report.record import write_record
 from earmark.report.voice_finding import cautions, count_words
 from earmark.report.voices import write_report, write_rules
@@ -27,6 +28,7 @@ from earmark.steps.hierarchy import read_items
 from earmark.steps.inventory import Others, inventory
 from earmark.steps.speakers import hierarchy_of, read_voiceprints
 
+PLACES = ("device", "room")  # labels that groups of voices should not follow
 NEIGHBOUR_SAMPLE = 256  # voiceprints that show the usual distance to a nearest neighbour
 
 
@@ -107,6 +109,14 @@ def _save_model(
     return known
 
 
+def _pieces(readers: Sequence[Path]) -> dict[str, dict[str, float]]:
+    """Where each piece lies in its file, by its id, if files were cut."""
+    if not readers or not any(map(piece_of, (shards := Shards(readers)).keys)):
+        return {}
+    spans = zip(recording_names(shards.keys)[0], shards.gather("spans").tolist(), strict=True)
+    return {name: {"start": start, "end": end} for name, (start, end) in spans}
+
+
 def _summary(files: list[dict[str, Any]], facts: dict[str, Any]) -> str:
     scores, best, sizes = facts["scores"], facts["best"], facts["sizes"]
     lines = ["Demo: synthetic voices saying one phrase."] * facts["is_demo"] + [
@@ -149,6 +159,7 @@ def report_voices(
     ubm: Path | None = None,
     vectors: Sequence[Path] = (),
     embedding: dict[str, Any] | None = None,
+    root: str = "",
     **reading: Any,
 ) -> None:
     """Without `series`, the `hierarchy` is one of voiceprints, which the `readers` took."""
@@ -199,8 +210,10 @@ def report_voices(
     )
     files += [{"path": name, "sha256": digest, "status": "used"} for name, digest in listed]
     if readers:
-        unrelated = {name: column for name, column in columns.items() if column != labels}
-        checks = confounds(bundle["names"], groups, files, unrelated)
+        alike = [name for name, column in columns.items() if column == labels]
+        own = min(alike, key=PLACES.__contains__, default="")  # the rest may explain the groups
+        unrelated = {name: column for name, column in columns.items() if name != own}
+        checks = confounds(bundle["names"], groups, files, unrelated, PLACES)
     else:
         doublings = np.log2(bundle["counts"] / np.median(bundle["counts"]))
         checks = [check("length", doublings.round().astype(int).tolist(), groups)]
@@ -224,9 +237,13 @@ def report_voices(
         "record": write_record(out / "run.json", provenance, files, scores),
     }
     (out / "summary.txt").write_text(_summary(files, facts), "utf-8", "backslashreplace")
+    pieces = _pieces(readers)
     shown = [
-        row | {"label": label, "sha256": digest}
+        row | {"label": label, "sha256": digest} | pieces.get(row["id"], {})
         for row, label, digest in zip(rows, known.labels, known.hashes, strict=True)
     ]
     words = write_rules(out / "rules.txt", models, groups, bundle.get("profiles"))
-    write_report(out, measured.tree, groups[has_group], ids, models, shown, files, **words, **facts)
+    player, kept = Player(provenance, "voices/report.html"), groups[has_group]
+    write_report(
+        out, player, Path(root), measured.tree, kept, ids, models, shown, files, words | facts
+    )
