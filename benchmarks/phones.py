@@ -2,11 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,33 +11,12 @@ import soxr
 
 from earmark import ChannelClusterer, cluster_devices
 from earmark.casework.validation import Trials, cllr, equal_error_rate
-from earmark.files.audio.decode import decode
-from earmark.methods.channel.cepstra import FLOOR, UPPER
-from earmark.methods.channel.method import Corpus
-from earmark.methods.channel.metric import Cloud
-from earmark.methods.channel.spectra import measure, stack
-from earmark.methods.clustering.metrics import accuracy, matches
+from earmark.methods.clustering.metrics import matches
 
 from common import Bench, earmark, main, rows, show
 
 CONDITIONS = ("studio", "twins", "field", "messenger", "processed", "case", "one")
 UNSEEN = (61, 62, 63)
-WITHOUT = {
-    "nothing": {},
-    "the floor in the learned space": {"blank": FLOOR},
-    "the upper half in the learned space": {"blank": UPPER},
-    "learning what varies within a phone": {"metric.PRIOR_RECORDINGS": 1e9},
-    **{
-        f"the fitted odds: merge under a squared gap of {bar}": {
-            "pairs.ODDS": {"same_phone": lambda e, bar=bar: 4 * (np.log(bar) - e["true gap"])}
-        }
-        for bar in (60, 120, 240)
-    },
-    "later rounds": {"search.ROUNDS": 1},
-    "splitting": {"search.SPLITS": 0},
-    "dissolving": {"moves.LEAST_GAIN": np.inf},
-    "a strength for each recording": {"metric.STIFFNESS": 1e4},
-}
 
 
 def outcome(corpus: Path, devices: int | None = None) -> tuple[float, int, np.ndarray]:
@@ -114,36 +89,6 @@ def sparse(bench: Bench) -> None:
         right, unassigned, sure = np.vstack(runs).T
         precision = 100 * right[sure].mean() if sure.any() else ""
         show(size, 100 * right.mean(), 100 * unassigned.mean(), 100 * sure.mean(), precision)
-
-
-def _ablate(bench: Bench, name: str, seed: int) -> list[float]:
-    corpus, found = bench.corpus(name, seed), []
-    labels = rows(corpus / "labels.csv")
-    measures = stack([measure(decode(corpus / "audio" / row["path"])) for row in labels])
-    for changes in map(dict, WITHOUT.values()):
-        blank = changes.pop("blank", slice(0))
-        with ExitStack() as patches:
-            for target, value in changes.items():
-                patches.enter_context(patch(f"earmark.methods.channel.{target}", value))
-            data = Corpus(measures)
-            data.cloud.vectors[:, blank] = 0
-            data.cloud = Cloud(data.cloud.vectors)
-            clusters = data.place(data.search(2000, 0), None, 0, 0).nearest
-        found.append(100 * accuracy([row["device"] for row in labels], clusters))
-    return found
-
-
-def ablations(bench: Bench) -> None:
-    """mean ACC of seeds 0 to 2 without a part, none unassigned: twins, processed, case, one"""
-    with ProcessPoolExecutor() as pool:
-        runs = [
-            pool.map(partial(_ablate, bench, name), range(3))
-            for name in ("twins", "processed", "case", "one")
-        ]
-        for part, *scores in zip(
-            WITHOUT, *(np.mean(list(run), axis=0) for run in runs), strict=True
-        ):
-            show(part, *scores)
 
 
 def comparison(bench: Bench) -> None:
@@ -225,4 +170,4 @@ def mobiphone(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(tuned, unseen, cases, real, sparse, ablations, comparison, assignment, mobiphone)
+    main(tuned, unseen, cases, real, sparse, comparison, assignment, mobiphone)

@@ -96,6 +96,7 @@ rule report_devices:
         ),
     output:
         out("devices/clusters.csv"),
+        out("devices/links.csv"),
         out("devices/summary.txt"),
         out("devices/run.json"),
         report(out("devices/report.html"), category="Devices"),

@@ -5,8 +5,8 @@ import soxr
 from sklearn.base import clone
 
 from earmark import ChannelClusterer
-from earmark.methods.channel.cepstra import cepstra, live_band
-from earmark.methods.channel.spectra import BINS, measure, stack
+from earmark.methods.channel.cepstra import BANDS, TELEPHONE, bands_held, cepstra
+from earmark.methods.channel.spectra import measure, stack
 from earmark.methods.clustering.metrics import accuracy, matches
 from earmark.simulate.acoustics import make_phone, make_room
 from earmark.simulate.demo import synthetic_speakers
@@ -103,9 +103,9 @@ def test_a_phone_heard_at_two_sample_rates_is_one_cluster(clips):
 def test_gain_makes_no_difference_and_an_empty_band_is_found():
     sound = speech(3)
     both = stack([measure(sound), measure(sound / 20)])
-    np.testing.assert_allclose(*cepstra(both.spectra, BINS), atol=0.02)
+    np.testing.assert_allclose(*cepstra(both, BANDS), atol=0.02)
     narrow = soxr.resample(soxr.resample(sound, 16000, 8000), 8000, 16000)
-    assert live_band(both) == BINS and 110 < live_band(stack([measure(narrow)])) < 128
+    assert list(bands_held(stack([measure(sound), measure(narrow)]))) == [BANDS, TELEPHONE + 1]
 
 
 @needs_data

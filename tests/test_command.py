@@ -153,7 +153,7 @@ def test_the_default_method_loads_no_heavy_library():
         "sys; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", modules], text=True).split()
-    assert "earmark.methods.channel.search" in loaded
+    assert "earmark.methods.channel.tree" in loaded
     assert not {"torch", "sklearn", "pandas", "numba", "matplotlib", "snakemake"} & set(loaded)
 
 

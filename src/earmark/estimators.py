@@ -54,8 +54,8 @@ class ChannelClusterer(ClusterMixin, BaseEstimator):
         check_count("n_clusters", self.n_clusters)
         measures, seed = _measures(X), seed_of(self.random_state)
         corpus = Corpus(measures)
-        groupings = corpus.search(_CHANNEL.anchors, seed)
-        placed = corpus.place(groupings, self.n_clusters, self.min_confidence, seed)
+        searches = corpus.search(_CHANNEL.anchors, seed)
+        placed = corpus.place(searches, self.n_clusters, self.min_confidence, seed)
         self.labels_, self.confidence_ = placed.clusters, placed.confidence
         self.n_clusters_ = int(self.labels_.max()) + 1
         self.phones_ = KnownPhones.learn(measures.take(corpus.rows), self.labels_[corpus.rows])

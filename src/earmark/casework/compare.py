@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
@@ -101,7 +102,8 @@ def compare(
                 "Compare fewer at a time."
             )
         measures = [stack(side.features) for side in sides]
-        points = list(map(scorer.project, vectors if own else [m.spectra for m in measures]))
+        features: Sequence[Any] = vectors if own else measures
+        points = list(map(scorer.project, features))
         thin = list(map(is_thin, measures))
         short = [m.seconds < stored.get("shortest", 0) / 2 for m in measures]
         names, hashes = list(map(guard, known.paths)), np.array(list(map(hash_of, known.keys)))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from earmark.casework.migrations import scorer_from_format_1
 from earmark.errors import EarmarkError
 from earmark.version import __version__
 
@@ -78,4 +79,5 @@ def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
     if kind not in kinds:
         raise EarmarkError(f"{folder} is a {kind}, but this command needs a {' or '.join(kinds)}.")
     with np.load(folder / "arrays.npz", allow_pickle=False) as file:
-        return kind, values | dict(file)
+        content = values | dict(file)
+    return kind, scorer_from_format_1(content) if version == 1 and kind != VOICES else content

@@ -11,6 +11,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from earmark.casework.ratios import Ratios, softened
+from earmark.methods.channel.spectra import Measures
 
 REPEATS = 6
 MOST_TESTED = 250  # recordings in one fold
@@ -46,7 +47,7 @@ def folds(
 
 
 def held_out_trials(
-    features: np.ndarray,
+    features: np.ndarray | Measures,
     learn: Callable[[np.ndarray], Any],
     devices: np.ndarray,
     speakers: np.ndarray,
@@ -60,7 +61,8 @@ def held_out_trials(
 
     def score(train: np.ndarray, test: np.ndarray) -> Trials:
         test, scorer = rng.permutation(test)[:MOST_TESTED], learn(train)
-        points, (i, j) = scorer.project(features[test]), np.triu_indices(len(test), 1)
+        tested = features.take(test) if isinstance(features, Measures) else features[test]
+        points, (i, j) = scorer.project(tested), np.triu_indices(len(test), 1)
         return Trials(
             scorer.pair_scores(points, points)[i, j], devices[test[i]] == devices[test[j]]
         )

@@ -15,6 +15,7 @@ import numpy as np
 
 from earmark.errors import EarmarkError
 from earmark.files.inventory import path_of
+from earmark.methods.sampling import evenly
 
 Bundle = dict[str, Any]
 FEW_FRAMES = 7
@@ -105,12 +106,6 @@ class Shards:
             for row, frames in zip(rows, unpack(bundle), strict=True):
                 picked[row] = frames[evenly(len(frames), quotas[row], phases[row])]
         return np.concatenate([picked.pop(row) for row in range(len(self))])
-
-
-def evenly(total: int, most: int, phase: float = 0.5) -> np.ndarray:
-    """At most `most` indices below `total`, evenly spread, each at `phase` of its stretch."""
-    count = min(total, most)
-    return (np.arange(count) * total + int(phase * total)) // max(count, 1)
 
 
 def _even_shares(counts: np.ndarray, budget: int, rng: np.random.Generator) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 RATE = 16_000
+STEP_SAMPLES = 2**16  # that show how finely a recording is quantised
 
 
 class Samples(Protocol):
@@ -14,3 +15,15 @@ class Samples(Protocol):
 
     def __len__(self) -> int: ...
     def __getitem__(self, where: slice, /) -> np.ndarray: ...
+
+
+def finest_step(samples: Samples) -> float:
+    """The least change from one sample to the next: 1/128 in 8-bit audio; 1 if there is none.
+
+    Resampling hides it, so a decoded file gives the `step` that it saw beforehand.
+    """
+    if hasattr(samples, "step"):
+        return float(samples.step)
+    start = max(len(samples) - STEP_SAMPLES, 0) // 2
+    changes = np.abs(np.diff(samples[start : start + STEP_SAMPLES]))
+    return float(np.where(changes > 0, changes, 1).min(initial=1))

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from earmark.files.bundle import evenly
-from earmark.methods.channel.method import Corpus, is_thin
+from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.metric import residuals
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.clustering.spectral import unit_rows
+from earmark.methods.sampling import evenly
 from earmark.report import pictures
 from earmark.report.confounds import confounds
 from earmark.report.page import render
@@ -26,8 +27,8 @@ Rows = list[dict[str, Any]]
 
 @dataclass
 class Finding:
-    """`rows` to `measures` have an entry for each recording. `count` holds `given`, `estimate`
-    and the `counts` of the search's rounds."""
+    """`rows` to `measures` have an entry for each recording. `count` is the method's `Placement`,
+    with the count that was `given` and its own `estimate`."""
 
     method: str
     is_demo: bool
@@ -50,8 +51,9 @@ def _views(finding: Finding, rows: Rows) -> tuple[dict[str, Any], np.ndarray]:
     if (clusters < 0).all():
         return {}, np.zeros(len(finding.rows))
     names, codes = np.unique(clusters, return_inverse=True)
-    fit = corpus.cloud.fit(codes)
-    view, order = fit.phone_view().astype(float), np.lexsort((fit.misfits, clusters, clusters < 0))
+    view = corpus.view(codes).astype(float)
+    misfits = (residuals(view, codes) ** 2).sum(axis=1)
+    order = np.lexsort((misfits, clusters, clusters < 0))
     places, anchors = pictures.map_places(view, codes)
     shown = order[evenly(len(order), pictures.MATRIX_SIDE)]
     directions = unit_rows(view[shown])
@@ -66,7 +68,7 @@ def _views(finding: Finding, rows: Rows) -> tuple[dict[str, Any], np.ndarray]:
         "matrix": pictures.matrix_image(directions @ directions.T),
         "blocks": pictures.matrix_blocks(clusters[shown]),
     }
-    return views, np.append(fit.misfits, np.inf)[corpus.stand_in]
+    return views, np.append(misfits, np.inf)[corpus.stand_in]
 
 
 def _cards(finding: Finding, rows: Rows, misfits: np.ndarray) -> Rows:
@@ -104,23 +106,19 @@ def _feature(cards: Rows, player: Player) -> None:
 
 def _recordings(finding: Finding) -> Rows:
     """The finding's rows with their files' facts, and a note on anything unusual."""
-    facts, corpus, thin = (
-        {row["path"]: row for row in finding.files},
-        finding.corpus,
-        is_thin(finding.measures),
-    )
+    facts, corpus = {row["path"]: row for row in finding.files}, finding.corpus
     rows = []
     for number, row in enumerate(finding.rows):
         fact, notes = facts[row["path"]], [facts[row["path"]]["reason"]]
-        twin = number if thin[number] else corpus.rows[corpus.stand_in[number]]
+        is_evidence = corpus.stand_in[number] >= 0
+        twin = corpus.rows[corpus.stand_in[number]] if is_evidence else number
+        notes.append(corpus.notes[number])
         if fact["copy_of"]:
             notes.append(f"duplicate of {fact['copy_of']}")
         elif facts[finding.rows[twin]["path"]]["sha256"] != fact["sha256"]:
             notes.append(f"sounds the same as {finding.rows[twin]['path']}")
-        if row["cluster"] == "":
-            notes.append(
-                "too short or faint to place" if thin[number] else "fits no cluster well enough"
-            )
+        if row["cluster"] == "" and is_evidence:
+            notes.append("fits no cluster well enough")
         word = doubt(row["cluster"] != "", row["confidence"])
         rows.append(fact | row | {"note": "; ".join(filter(None, notes)), "doubt": word})
     return rows

@@ -15,7 +15,6 @@ from earmark.errors import EarmarkError
 from earmark.files.bundle import Shards
 from earmark.files.inventory import path_of
 from earmark.files.tables import write_table
-from earmark.methods.channel.cepstra import cepstra, live_band
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import Scorer
 from earmark.methods.clustering.methods import CHANNEL
@@ -55,15 +54,13 @@ def calibrate(
     speakers = np.unique(
         [columns.get("speaker", {}).get(path, f"/{path}") for path in paths], return_inverse=True
     )[1]
-    band = live_band(measures) if len(rows) else 0
-    features = Shards(own).gather("vectors")[rows] if own else measures.spectra
-    vectors = cepstra(features, band) if len(rows) and not own else features
+    features = Shards(own).gather("vectors")[rows] if own else measures
 
     def learn(train: np.ndarray) -> Scorer | CosineScorer:
         classes = np.unique(devices[train], return_inverse=True)[1]
-        if own:
-            return CosineScorer.learn(vectors[train], classes)
-        return Scorer.learn(vectors[train], classes, band) if len(train) else Scorer.untrained()
+        if isinstance(features, np.ndarray):
+            return CosineScorer.learn(features[train], classes)
+        return Scorer.learn(measures.take(train), classes) if len(train) else Scorer.untrained()
 
     repeats = (
         validation.held_out_trials(features, learn, devices, speakers, seed)
@@ -96,7 +93,7 @@ def calibrate(
         "recordings": len(rows),
     }
     scorer = dict(vars(learn(np.arange(len(rows)))))
-    if embedding:
+    if embedding and isinstance(features, np.ndarray):
         scorer["embedding"] = embedding | {"size": features.shape[1]}
     shortest = float(np.quantile(measures.seconds, 0.05))
     write_model(

@@ -9,15 +9,39 @@ import numpy as np
 
 from earmark.errors import too_few
 from earmark.files.bundle import Bundle, load
+from earmark.methods.channel.answer import Search
 from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.tree import Tree
 from earmark.steps.spectra import read_measures
 
 
-def find_channels(spectra: Sequence[Path], anchors: int, seed: int, threads: int) -> Bundle:
+def _stored(found: Search) -> Bundle:
+    return {
+        "bands": found.bands,
+        "anchors": found.anchors.tolist(),
+        "sessions": found.sessions.tolist(),
+        "children": found.tree.children.tolist(),
+        "rounds": found.tree.rounds.tolist(),
+        "evidence": {name: values.tolist() for name, values in found.evidence.items()},
+    }
+
+
+def _restored(stored: Bundle) -> Search:
+    children, rounds = np.array(stored["children"], int).reshape(-1, 2), np.array(stored["rounds"])
+    return Search(
+        stored["bands"],
+        np.array(stored["anchors"]),
+        np.array(stored["sessions"]),
+        Tree(len(children) + 1, children, rounds),
+        {name: np.array(values) for name, values in stored["evidence"].items()},
+    )
+
+
+def find_channels(spectra: Sequence[Path], anchors: int, seed: int) -> Bundle:
     corpus = Corpus(read_measures(spectra)[1])
-    groupings = corpus.search(anchors, seed, threads)
-    placed = corpus.place(groupings, None, 0, seed)
-    return {"groupings": groupings, "seed": seed, "count": max(int(placed.clusters.max()) + 1, 1)}
+    searches = corpus.search(anchors, seed)
+    count = max(int(corpus.place(searches, None, 0, seed).clusters.max()) + 1, 1)
+    return {"searches": list(map(_stored, searches)), "seed": seed, "count": count}
 
 
 def place_recordings(
@@ -27,7 +51,7 @@ def place_recordings(
     (keys, measures), found = read_measures(spectra), load(search)
     if devices and devices > len(keys):
         raise too_few(len(keys), devices)
-    placed = Corpus(measures).place(found["groupings"], devices, min_confidence, found["seed"])
-    counts = [int((np.bincount(one) > 2).sum()) for one in found["groupings"]]
-    facts = {"given": devices, "estimate": found["count"], "counts": counts}
+    searches = list(map(_restored, found["searches"]))
+    placed = Corpus(measures).place(searches, devices, min_confidence, found["seed"])
+    facts = {"given": devices, "estimate": found["count"]}
     return {"keys": keys, **placed._asdict(), "clusters": placed.clusters[None], **facts}

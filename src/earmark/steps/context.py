@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.files.bundle import Bundle, evenly, load, pack, unpack
+from earmark.files.bundle import Bundle, load, pack, unpack
 from earmark.methods.frontend.context import stack_context
+from earmark.methods.sampling import evenly
 
 
 def stack_contexts(shard: Path, width: int, kept: int, quota: int) -> Bundle:

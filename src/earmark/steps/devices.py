@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,27 @@ def write_clusters(path: Path, rows: list[dict[str, Any]]) -> None:
     write_table(
         path, list(rows[0]), sorted(rows, key=lambda row: (row["path"], row.get("segment", 0)))
     )
+
+
+def write_links(path: Path, placed: dict[str, Any], clusters: np.ndarray) -> None:
+    """A cluster of a paper's method has the links of the channel cluster that holds most of it."""
+    known = (clusters >= 0) & (placed["nearest"] >= 0)
+    names = np.unique(clusters[known]).tolist()
+    standing_for: dict[Any, list[int]] = defaultdict(list)
+    for name in names:
+        standing_for[np.bincount(placed["nearest"][known & (clusters == name)]).argmax()].append(
+            name
+        )
+    within = [(cluster, cluster, unity) for cluster, unity in enumerate(placed["unity"])]
+    links = {
+        (min(one, other) + 1, max(one, other) + 1): round(float(chance), 3)
+        for a, b, chance in [*placed["links"], *within]
+        for one, other in product(standing_for[a], standing_for[b])
+        if one != other
+    }
+    columns = ["cluster_a", "cluster_b", "same_phone"]
+    ordered = sorted(links, key=lambda pair: (-links[pair], pair))
+    write_table(path, columns, [dict(zip(columns, (*p, links[p]), strict=True)) for p in ordered])
 
 
 def _summary(finding: Finding) -> str:
@@ -76,6 +99,7 @@ def report_devices(
     )
     rows = cluster_rows(keys, spans, clusters, confidence)
     write_clusters(out / "clusters.csv", rows)
+    write_links(out / "links.csv", placed, clusters)
     phones = KnownPhones.learn(measures.take(corpus.rows), clusters[corpus.rows])
     write_model(out / "model", DEVICES, phones.stored())
     known = labels["columns"].get("device", {}) if labels else {}

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.files.bundle import Bundle, Shards, evenly, load
+from earmark.files.bundle import Bundle, Shards, load
 from earmark.methods.models.ivector import fit_total_variability, ivectors, variability_basis
+from earmark.methods.sampling import evenly
 
 
 def train_variability(

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from earmark.errors import too_few
-from earmark.files.bundle import Bundle, Shards, evenly, load
+from earmark.files.bundle import Bundle, Shards, load
 from earmark.methods.clustering.kernels import Kernel
 from earmark.methods.clustering.spectral import Embedding, join_features
+from earmark.methods.sampling import evenly
 
 BLOCK = 4096
 

@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 
 from earmark import limits
-from earmark.methods.samples import RATE, Samples
+from earmark.methods.samples import RATE, Samples, finest_step
 
 IN_MEMORY_BYTES = 2**26
 BLOCK_VALUES = 2**20
@@ -36,6 +36,10 @@ class Span:
     def __getitem__(self, where: slice, /) -> np.ndarray:
         start, stop, _ = where.indices(len(self))
         return self.source[self.start + start : self.start + stop]
+
+    @property
+    def step(self) -> float:
+        return finest_step(self.source)
 
 
 def check_limits(rate: int, channels: int, seconds: float) -> None:
@@ -71,6 +75,7 @@ class Audio:
         self.notes: list[str] = []
         self.metadata: dict[str, str] = {}  # container, encoder, make and model, as the file says
         self.silent = True
+        self.step = 1.0  # of the quantisation, before mixing and resampling
         self._store = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
         self._length = 0
         self._rate = RATE
@@ -90,6 +95,7 @@ class Audio:
         if not -LOUDEST < block.min() <= block.max() < LOUDEST:
             block = np.where(np.abs(block) < LOUDEST, block, np.float32(0))
             self.note("damaged: samples that were NaN or out of range are set to zero")
+        self.step = min(self.step, finest_step(block[:, 0]))
         mono = np.ascontiguousarray(mix_down(block))
         self.silent &= bool(mono.min() == mono.max())
         if rate != self._rate:
@@ -103,6 +109,7 @@ class Audio:
         self.seconds += other.seconds
         check_limits(RATE, 1, self.seconds)
         self.silent &= other.silent
+        self.step = min(self.step, other.step)
         for start in range(0, len(other), BLOCK_VALUES):
             self._write(other[start : start + BLOCK_VALUES], last=False)
         for note in other.notes:

@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from earmark.methods.channel.cepstra import cepstra, live_band
-from earmark.methods.channel.confidence import member_evidence, merger_odds, other_counts, stands
+from earmark.methods.channel.answer import Answer, Search, answer, search
+from earmark.methods.channel.case import Case
+from earmark.methods.channel.cepstra import BANDS, bands_held, cepstra
 from earmark.methods.channel.copies import originals
-from earmark.methods.channel.count import at_given_count, at_own_count
-from earmark.methods.channel.metric import Cloud
-from earmark.methods.channel.odds import ODDS
-from earmark.methods.channel.pairs import Judge
-from earmark.methods.channel.search import rounds
+from earmark.methods.channel.metric import means, renumber
 from earmark.methods.channel.spectra import Measures
-from earmark.methods.channel.splits import try_splits
+from earmark.methods.channel.weights import Weights, shipped
 
-CHAINS = 2
 SHORTEST = 0.3  # seconds
 FAINTEST = -66  # dB full scale
+COARSE = 2.0**-10  # a quantisation step at or above this buries a phone's own floor
+PARTNERS = 3  # that are listed for each cluster, and beyond those, all links above LIKELY
+LIKELY = 0.1
+THIN, OTHER_DEPTH = "too short or faint to place", "its bit depth is unlike the other recordings'"
+NARROW = "narrowband: compared on the band that all recordings share"
 
 
 class Placement(NamedTuple):
-    """For each recording. `nearest` is its cluster even where `clusters` has -1, unassigned."""
+    """Clusters count from 0, largest first. `nearest` is a recording's cluster even where
+    `clusters` has -1, unassigned."""
 
     clusters: np.ndarray
     nearest: np.ndarray
     confidence: np.ndarray
-    other_counts: list[tuple[float, list[int]]]
+    notes: list[str]  # why a recording was not compared in full
+    links: list[tuple[int, int, float]]  # two clusters, and the chance that they share a phone
+    unity: np.ndarray  # for each cluster, the chance that it holds one phone only
+    count_chances: list[tuple[int, float]]
 
 
 def is_thin(measures: Measures) -> np.ndarray:
@@ -39,62 +42,117 @@ def is_thin(measures: Measures) -> np.ndarray:
     return (measures.seconds < SHORTEST) | (measures.level < FAINTEST)
 
 
+def is_coarse(measures: Measures) -> np.ndarray:
+    return measures.step >= COARSE
+
+
+def usual_bands(measures: Measures) -> int:
+    """The whole band if most recordings hold it, or else the band that all of them share."""
+    held = bands_held(measures)
+    return BANDS if 2 * (held == BANDS).sum() >= len(held) else int(held.min())
+
+
+def _with_narrowband(wide: Answer, shared: Answer, is_wide: np.ndarray) -> Answer:
+    """A narrowband recording follows the wideband ones that it sits with on the shared band."""
+    table = np.zeros((len(shared.unity), len(wide.unity)))
+    np.add.at(table, (shared.clusters[is_wide], wide.clusters), 1)
+    own = np.flatnonzero(~table.any(axis=1))
+    target = table.argmax(axis=1)
+    trust = table.max(axis=1) / np.maximum(table.sum(axis=1), 1)
+    trust *= means(wide.confidence, wide.clusters)[target]
+    target[own], trust[own] = len(wide.unity) + np.arange(len(own)), 1
+    clusters, confidence = target[shared.clusters], shared.confidence * trust[shared.clusters]
+    clusters[is_wide], confidence[is_wide] = wide.clusters, wide.confidence
+    source = np.append(table.argmax(axis=0), own)
+    links = shared.links[np.ix_(source, source)]
+    links[: len(wide.unity), : len(wide.unity)] = wide.links
+    unity = np.append(wide.unity, shared.unity[own])
+    return Answer(clusters, confidence, links, unity, wide.counts + len(own))
+
+
+def _likely_links(links: np.ndarray) -> list[tuple[int, int, float]]:
+    rank = np.argsort(np.argsort(-links, axis=1, kind="stable"), axis=1)
+    listed = (rank < PARTNERS) | (links > LIKELY)
+    pairs = np.argwhere(np.triu(listed | listed.T, 1)).tolist()
+    return sorted(((a, b, float(links[a, b])) for a, b in pairs), key=lambda link: -link[2])
+
+
 class Corpus:
-    """The recordings that count as evidence: not thin, and one of each set of copies.
+    """The recordings that count as evidence: not thin, of the usual bit depth, and one of each
+    set of copies.
 
     `rows` are those recordings; `stand_in` is every recording's place among them, or -1.
     """
 
-    def __init__(self, measures: Measures) -> None:
-        sound = np.flatnonzero(~is_thin(measures))
-        self.stand_in = np.full(len(measures.level), -1)
-        self.rows = sound
+    def __init__(self, measures: Measures, weights: Weights | None = None) -> None:
+        self.weights = weights or shipped()
+        thin, coarse = is_thin(measures), is_coarse(measures)
+        odd = coarse != (2 * (coarse & ~thin).sum() > (~thin).sum())
+        self.rows = sound = np.flatnonzero(~thin & ~odd)
+        self.stand_in = np.full(len(thin), -1)
         if len(sound):
             first, self.stand_in[sound] = np.unique(
                 originals(measures.take(sound)), return_inverse=True
             )
             self.rows = sound[first]
-            kept = measures.take(self.rows)
-            self.band = live_band(kept)
-            self.cloud = Cloud(cepstra(kept.spectra, self.band))
-            self.judge = Judge(self.cloud, kept)
+        self.kept = measures.take(self.rows)
+        held = bands_held(measures)
+        self.notes = np.select([thin, odd, held < BANDS], [THIN, OTHER_DEPTH, NARROW], "").tolist()
 
-    def search(self, anchors: int, seed: int, threads: int = 1) -> np.ndarray:
-        """Several groupings of `rows`, each with its own number of clusters."""
-        if len(self.rows) < 2:
-            return np.zeros((1, len(self.rows)), int)
+        # All recordings on the band that they share, and the wideband ones on the whole band too.
+        held, self.parts = held[self.rows], []
+        if len(self.rows) > 1:
+            self.parts.append((np.ones(len(held), bool), int(held.min())))
+            if held.min() < usual_bands(self.kept) and (held == BANDS).sum() > 1:
+                self.parts.append((held == BANDS, BANDS))
 
-        def chain(number: int) -> list[np.ndarray]:
-            return list(rounds(self.cloud, self.judge, anchors, CHAINS * seed + number))
-
-        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-            by_round = np.stack(list(pool.map(chain, range(CHAINS))), axis=1)
-        return by_round.reshape(-1, len(self.rows))
-
-    def place(self, groupings: np.ndarray, count: int | None, least: float, seed: int) -> Placement:
-        """Recordings whose confidence is under `least` are left unassigned."""
-        if len(self.rows) < 2:
-            nowhere = np.full(len(self.stand_in), -1)
-            return Placement(nowhere, nowhere, np.zeros(len(nowhere)), [])
+    def search(self, anchors: int, seed: int) -> list[Search]:
+        """The slow half of the method, which the count does not change."""
         with threadpool_limits(1):
-            if count:
-                fit, groupings = at_given_count(
-                    self.cloud, self.judge, groupings, min(count, len(self.rows)), seed
-                )
-            else:
-                fit = at_own_count(self.cloud, self.judge, groupings)
-            unity = try_splits(self.cloud, self.judge, fit)[0]
-            evidence = member_evidence(self.judge, fit, groupings, unity)
-        chance = expit(ODDS["member_given_count" if count else "member"](evidence))
-        chance = np.minimum(chance, 0.999) * (fit.sizes > 1)[fit.clusters]
-        if not count:
-            most = expit(-merger_odds(self.judge, fit)) * stands(self.judge, fit)
-            most *= 1 - expit(-unity) / 2  # were it two phones, up to half would be misplaced
-            chance = np.minimum(chance, most[fit.clusters])
-        kept = (chance >= least) & (chance > 0)
-        sizes = np.bincount(fit.clusters, kept)
-        order = np.argsort(np.argsort(-sizes, kind="stable"))
-        others = other_counts(self.judge, fit, unity, np.where(sizes, order, -1))
-        nearest = np.append(order[fit.clusters], -1)[self.stand_in]
-        kept, chance = (np.append(values, 0)[self.stand_in] for values in (kept, chance))
-        return Placement(np.where(kept, nearest, -1), nearest, chance, others)
+            return [
+                search(self.kept.take(rows), bands, self.weights.priors, anchors, seed)
+                for rows, bands in self.parts
+            ]
+
+    def _answer(self, searches: list[Search], count: int | None, seed: int) -> Answer:
+        count = count and min(count, len(self.rows))
+        shared = answer(self.kept, searches[0], self.weights, count, seed)
+        if len(searches) == 1:
+            return shared
+        is_wide = self.parts[1][0]
+        count = count and len(np.unique(shared.clusters[is_wide]))
+        wide = answer(self.kept.take(is_wide), searches[1], self.weights, count, seed)
+        return _with_narrowband(wide, shared, is_wide)
+
+    def place(
+        self, searches: list[Search], count: int | None, least: float, seed: int
+    ) -> Placement:
+        """Recordings whose confidence is under `least` are left unassigned."""
+        if not searches:
+            nowhere, none = np.full(len(self.stand_in), -1), np.zeros(len(self.stand_in))
+            return Placement(nowhere, nowhere, none, self.notes, [], np.zeros(0), [])
+        with threadpool_limits(1):
+            found = self._answer(searches, count, seed)
+        kept = (found.confidence >= least) & (found.confidence > 0)
+        sizes = np.bincount(found.clusters, kept)
+        order = np.argsort(-sizes, kind="stable")
+        shown = order[sizes[order] > 0]
+        nearest = np.append(np.argsort(order)[found.clusters], -1)[self.stand_in]
+        kept, chance = (np.append(values, 0)[self.stand_in] for values in (kept, found.confidence))
+        counts, times = np.unique(found.counts, return_counts=True)
+        return Placement(
+            np.where(kept, nearest, -1),
+            nearest,
+            chance,
+            self.notes,
+            _likely_links(found.links[np.ix_(shown, shown)]),
+            found.unity[shown],
+            list(zip(counts.tolist(), (times / times.sum()).tolist(), strict=True)),
+        )
+
+    def view(self, clusters: np.ndarray) -> np.ndarray:
+        """The `rows` as points, in axes where their `clusters` are round."""
+        bands, clusters = usual_bands(self.kept), renumber(clusters)
+        priors = self.weights.priors.on(bands)
+        case = Case(cepstra(self.kept, bands), self.kept.pitch, clusters, bands, priors)
+        return case.chain_view(clusters)

@@ -11,38 +11,68 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from earmark.methods.channel.cepstra import SIZE, cepstra, live_band
-from earmark.methods.channel.method import is_thin
-from earmark.methods.channel.metric import Cloud, distances, means
-from earmark.methods.channel.spectra import BINS, Measures
+from earmark.methods.channel.cepstra import BANDS, bands_held, cepstra, levels, transform
+from earmark.methods.channel.method import is_coarse, is_thin, usual_bands
+from earmark.methods.channel.metric import (
+    discriminants,
+    distances,
+    means,
+    renumber,
+    residuals,
+    tapered,
+)
+from earmark.methods.channel.sessions import CASE_TAPER
+from earmark.methods.channel.spectra import Measures
+from earmark.methods.channel.weights import shipped
 
+PRIOR_RECORDINGS = 60  # the prior covariance within a phone counts for this many recordings
+PRIOR_PHONES = 8  # and the prior mean and covariance between phones for this many phones
 NEW_PHONE = 3.0  # the score that a known phone must beat
 TEMPER = 2.0  # scores overstate, as recordings are not Gaussian
+LEAST_NOISE = 30.0  # a few recordings stray less from their own mean than new ones will
 
 
 @dataclass(frozen=True)
 class Scorer:
-    band: int
-    mean: np.ndarray
-    axes: np.ndarray
+    axes: np.ndarray  # (LEVELS, axes)
+    origin: np.ndarray  # (axes,)
     variances: np.ndarray  # between phones, along each axis
     noise: float  # a typical recording's `_noise`
+    bands: int  # that a recording must hold
+    depths: list[bool]  # whether it may be coarsely quantised, finely, or either
 
     @classmethod
-    def learn(cls, vectors: np.ndarray, phones: np.ndarray, band: int) -> Self:
-        cloud = Cloud(vectors)
-        fit = cloud.fit(phones)
-        variances, turn = fit.phone_axes(prior=0.1, seen=0.3)
-        noise = float(np.median((fit.residuals @ turn) ** 2 @ (1 / (1 + variances))))
-        return cls(band, cloud.mean, fit.whitener @ turn, variances, max(noise, 30.0))
+    def learn(cls, measures: Measures, phones: np.ndarray) -> Self:
+        """The method's priors, updated by recordings of known phones."""
+        bands, phones = usual_bands(measures), renumber(phones)
+        vectors, priors = cepstra(measures, bands), shipped().priors.on(bands)
+        within, centres = residuals(vectors, phones), means(vectors, phones)
+        mean = (centres.sum(axis=0) + priors.mean) / (len(centres) + 1)
+        scatter = tapered(within.T @ within, priors.orders, CASE_TAPER)
+        scatter += PRIOR_RECORDINGS * (priors.session + priors.clip)
+        between = (centres - mean).T @ (centres - mean) + PRIOR_PHONES * priors.chain
+        axes, variances = discriminants(
+            between / (len(centres) + PRIOR_PHONES),
+            scatter / (len(vectors) - len(centres) + PRIOR_RECORDINGS),
+        )
+        noise = max(float(np.median((within @ axes) ** 2 @ (1 / (1 + variances)))), LEAST_NOISE)
+        depths = [bool(is_coarse(measures).mean() > 0.5)]
+        return cls(transform(bands) @ axes, mean @ axes, variances, noise, bands, depths)
 
     @classmethod
     def untrained(cls) -> Self:
         """From the priors alone."""
-        return cls.learn(np.zeros((1, SIZE), np.float32), np.zeros(1, int), BINS)
+        priors = shipped().priors
+        axes, variances = discriminants(priors.chain, priors.session + priors.clip)
+        noise = float((1 / (1 + variances)).sum())
+        return cls(transform(BANDS) @ axes, priors.mean @ axes, variances, noise, BANDS, [False])
 
-    def project(self, spectra: np.ndarray) -> np.ndarray:
-        return (cepstra(spectra, self.band).astype(float) - self.mean) @ self.axes
+    def project(self, measures: Measures) -> np.ndarray:
+        return levels(measures) @ self.axes - self.origin
+
+    def suits(self, measures: Measures) -> np.ndarray:
+        """Whether each recording has the band and bit depth that the scorer was made for."""
+        return (bands_held(measures) >= self.bands) & np.isin(is_coarse(measures), self.depths)
 
     def _noise(self, points: np.ndarray) -> np.ndarray:
         """How much more than usual each point strays along the axes where phones do not differ."""
@@ -78,29 +108,26 @@ class KnownPhones:
 
     @classmethod
     def learn(cls, measures: Measures, clusters: np.ndarray) -> Self:
-        """Unassigned recordings are left out."""
-        kept = measures.take(clusters >= 0)
-        names, codes, sizes = np.unique(
-            clusters[clusters >= 0], return_inverse=True, return_counts=True
-        )
+        """Unassigned recordings are left out, and so is a narrowband minority."""
+        usable = (clusters >= 0) & (bands_held(measures) >= usual_bands(measures))
+        kept = measures.take(usable)
+        names, codes, sizes = np.unique(clusters[usable], return_inverse=True, return_counts=True)
         if not len(names):
-            return cls(Scorer.untrained(), names, np.zeros((0, SIZE)), sizes)
-        band = live_band(kept)
-        scorer = Scorer.learn(cepstra(kept.spectra, band), codes, band)
-        return cls(scorer, names, means(scorer.project(kept.spectra), codes), sizes)
+            return cls(Scorer.untrained(), names, np.zeros((0, 0)), sizes)
+        scorer = Scorer.learn(kept, codes)
+        return cls(scorer, names, means(scorer.project(kept), codes), sizes)
 
     def assign(self, measures: Measures) -> tuple[np.ndarray, np.ndarray]:
         """Each recording's cluster (-1 for none), and the chance that it is from the likeliest."""
         count = len(measures.level)
         if not len(self.clusters):
             return np.full(count, -1), np.zeros(count)
-        scores = self.scorer.phone_scores(
-            self.scorer.project(measures.spectra), self.centres, self.sizes
-        )
+        scores = self.scorer.phone_scores(self.scorer.project(measures), self.centres, self.sizes)
         chances = softmax(np.column_stack([scores, np.full(count, NEW_PHONE)]) / TEMPER, axis=1)[
             :, :-1
         ]
         chance = np.minimum(chances.max(axis=1), 0.999) * ~is_thin(measures)
+        chance *= self.scorer.suits(measures)
         return np.where(chance > 0.5, self.clusters[chances.argmax(axis=1)], -1), chance
 
     def stored(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What the method keeps of a recording: two long-term spectra, its length, level and pitch."""
+"""What the method keeps of a recording: four long-term spectra and a few single values."""
 
 from __future__ import annotations
 
@@ -9,29 +9,36 @@ import numpy as np
 import scipy.fft
 
 from earmark.methods.frontend.frames import frame_blocks
-from earmark.methods.samples import RATE, Samples
+from earmark.methods.samples import RATE, Samples, finest_step
 
 WINDOW, HOP = 512, 160
 BINS = WINDOW // 2 + 1
 HZ = np.arange(BINS) * RATE / WINDOW
 BLOCK = 3 * RATE
 FLOOR_SHARE = (0.02, 0.27)  # of each frequency's values, from the lowest
+QUIET_SHARE = (0.02, 0.2)  # of the frames, from the quietest
+LOW_WINDOW, LOW_HOP, LOW_BINS = 2048, 640, 48  # up to 375 Hz, in steps of 7.8 Hz
+SPEECH_BINS = slice(4, 108, 2)  # that order the frames by level; a telephone holds them too
 GATED = 1e-7  # frames with less than this share of the loud ones' power were muted
 DEPTH = 1e-8  # the least power, as a share of the mean
 DECIBELS = float(10 / np.log(10))
-ACTIVE_DB = 15
+ACTIVE_DB = 15  # blocks further below the loud ones hold no speech
 PITCH_FRAMES = 16
 PITCH_LAGS = slice(RATE // 400, RATE // 70)
-TAPER = np.hanning(WINDOW).astype(np.float32)
+TAPER, LOW_TAPER = (np.hanning(size).astype(np.float32) for size in (WINDOW, LOW_WINDOW))
+FULL_SCALE = WINDOW * float(TAPER @ TAPER) / 2  # a frame's energy where the mean square is 1
 
 
 class Measures(NamedTuple):
     """Of one recording, or of many along a first axis."""
 
     spectra: np.ndarray  # (2, BINS), in dB: the floor, and the upper half
+    quiet: np.ndarray  # (BINS,), in dB: the mean power of the quietest frames
+    low: np.ndarray  # (LOW_BINS,), in dB: the floor of the bass, fine enough to show hum
     seconds: np.ndarray  # not counting muted stretches
     level: np.ndarray  # of the loud frames, in dB full scale
     pitch: np.ndarray  # in octaves above 1 Hz
+    step: np.ndarray  # of the samples' quantisation, where full scale is 1
 
     def take(self, rows: np.ndarray) -> Measures:
         return Measures(*(field[rows] for field in self))
@@ -44,26 +51,46 @@ def _pitch(power: np.ndarray) -> float:
     return float(np.log2(RATE / lags[len(lags) // 2]))
 
 
-def _block(samples: np.ndarray) -> Measures:
-    """Each frequency is ranked by itself, so the floor needs no pause across the whole band."""
-    (frames,) = frame_blocks(samples - samples.mean(), WINDOW, HOP)
-    power = np.abs(scipy.fft.rfft(frames[: max(len(frames) - 1, 1)] * TAPER))
-    power *= power
+def _power(samples: np.ndarray, taper: np.ndarray, hop: int, bins: int) -> np.ndarray:
+    """Shape (frames, bins)."""
+    (frames,) = frame_blocks(samples, len(taper), hop)
+    return np.abs(scipy.fft.rfft(frames[: max(len(frames) - 1, 1)] * taper)[:, :bins]) ** 2
+
+
+def _ranked_means(power: np.ndarray, least: float, *shares: tuple[float, float]) -> np.ndarray:
+    """Each frequency's mean level between two ranks, in dB, shape (shares, bins).
+
+    Each frequency is ranked by itself, so a floor needs no pause across the whole band.
+    """
+    ranked = np.ascontiguousarray(power.T)
+    ranked.sort()
+    parts = (ranked[:, int(a * len(power)) : int(b * len(power)) + 1] for a, b in shares)
+    return np.array(
+        [np.einsum("ij->i", np.log(part + least)) * (DECIBELS / part.shape[1]) for part in parts]
+    )
+
+
+def _block(samples: np.ndarray, step: float) -> Measures:
+    samples = samples - samples.mean()
+    power = _power(samples, TAPER, HOP, BINS)
     energy = power[:, 2:].sum(axis=1)
     order = np.argsort(energy)
     loud = float(energy[order[len(order) * 9 // 10]]) + 1e-25
-    live = energy >= min(GATED * loud, energy[order[-1]])
-    ranked = np.ascontiguousarray((power if live.all() else power[live]).T)
-    ranked.sort()
-    ranked += np.float32(DEPTH * loud / BINS)
-    count = ranked.shape[1]
-    first, last = (int(share * count) for share in FLOOR_SHARE)
-    views = ranked[:, first : last + 1], ranked[:, count // 2 :]
+    least, live = DEPTH * loud / BINS, energy >= min(GATED * loud, energy[order[-1]])
+    heard = power if live.all() else power[live]
+
+    by_level = np.argsort(np.einsum("ij->i", np.log(heard[:, SPEECH_BINS] + least)))
+    first, last = (int(share * len(heard)) for share in QUIET_SHARE)
+    bass = _power(samples, LOW_TAPER, LOW_HOP, LOW_BINS)
+    bass_energy = bass.sum(axis=1)
     return Measures(
-        np.array([np.einsum("ij->i", np.log(view)) * (DECIBELS / view.shape[1]) for view in views]),
+        _ranked_means(heard, least, FLOOR_SHARE, (0.5, 1)),
+        DECIBELS * np.log(heard[by_level[first : last + 1]].mean(axis=0) + least),
+        _ranked_means(bass[bass_energy >= GATED * bass_energy.max()], least, (0, 0.5))[0],
         np.array(len(samples) / RATE * live.mean()),
-        np.array(10 * np.log10(2 * loud / WINDOW / (TAPER @ TAPER))),
+        np.array(10 * np.log10(loud / FULL_SCALE)),
         np.array(_pitch(power[order[-3 * PITCH_FRAMES :: 3]])),
+        np.array(step),
     )
 
 
@@ -74,15 +101,16 @@ def stack(measures: list[Measures]) -> Measures:
 def measure(samples: Samples) -> Measures:
     """The mean over blocks of about 3 s, so that length changes the noise but not the value."""
     edges = np.linspace(0, len(samples), max(round(len(samples) / BLOCK), 1) + 1).astype(int)
-    found = [_block(samples[start:stop]) for start, stop in pairwise(edges)]
+    step = finest_step(samples)
+    found = [_block(samples[start:stop], step) for start, stop in pairwise(edges)]
     if len(found) == 1:
         return found[0]
     blocks = stack(found)
     level = np.quantile(blocks.level, 0.9, method="higher")
     active = blocks.level >= level - ACTIVE_DB
-    return Measures(
-        np.average(blocks.spectra[active], axis=0, weights=blocks.seconds[active]),
-        blocks.seconds[active].sum(),
-        level,
-        np.median(blocks.pitch[active]),
+    spectra, quiet, low = (
+        np.average(field[active], axis=0, weights=blocks.seconds[active])
+        for field in (blocks.spectra, blocks.quiet, blocks.low)
     )
+    seconds, pitch = blocks.seconds[active].sum(), np.median(blocks.pitch[active])
+    return Measures(spectra, quiet, low, seconds, level, pitch, np.array(step))

@@ -1,0 +1,260 @@
+"""Fit all of the channel method's weights, and write them into the package."""
+
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+import training
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp, softmax
+from threadpoolctl import threadpool_limits
+from training import Drawn, Labelled
+
+from earmark.methods.channel import cuts, doubt
+from earmark.methods.channel.answer import Search, link_chances, search
+from earmark.methods.channel.cepstra import BANDS, cepstra, layout
+from earmark.methods.channel.metric import means, residuals, tapered
+from earmark.methods.channel.splits import candidates
+from earmark.methods.channel.tree import SHIFT_CHANCES, SHIFTS, Tree
+from earmark.methods.channel.weights import FOLDER, Evidence, Odds, Priors, Weights
+from earmark.methods.clustering.metrics import contingency, matches
+
+from common import Bench, main
+
+SIMULATED = {"chain": 0.3, "session": 0.5, "clip": 0.2}  # their share in each covariance
+EVERYDAY_SHARE = 0.7  # of the simulated part
+TAPER = {"chain": 0.6, "session": 0.6, "clip": 0.8}  # see `metric.tapered`
+CODED_SHARE = 0.15  # of sessions that passed through a further codec
+CLIP_RIDGE, SESSION_RIDGE = 0.1, 0.05  # dB squared; share of the clip covariance
+EXPLANATIONS = 2  # of why two clusters are one chain
+PENALTY = 0.002  # on squared weights of standardised evidence, beside a mean loss
+CAUTION = 2  # a wrong recording counts this many times in fitting the confidence
+
+
+def _moments(sets: Sequence[Labelled]) -> dict[str, tuple[np.ndarray, int]]:
+    """Nested analysis of variance: each estimate, with its degrees of freedom."""
+    parts = {name: [] for name in ("clip", "session", "chain", "mean")}
+    free, noise = dict.fromkeys(parts, 0), 0
+    for one in sets:
+        vectors, sizes = cepstra(one.measures, BANDS), np.bincount(one.sessions)
+        owner = one.devices[np.unique(one.sessions, return_index=True)[1]]
+        sessions = means(vectors, one.sessions)
+        chains = means(sessions, owner)
+        noise += ((1 - 1 / np.bincount(owner)[owner]) / sizes).sum()
+        for name, rows, groups in (
+            ("clip", residuals(vectors, one.sessions), len(sessions)),
+            ("session", sessions - chains[owner], len(chains)),
+            ("chain", chains - chains.mean(axis=0), 1),
+            ("mean", chains, 1),
+        ):
+            parts[name].append(rows)
+            free[name] += len(rows) - groups
+    rows = {name: np.vstack(found) for name, found in parts.items()}
+    found = {name: x.T @ x / max(free[name], 1) for name, x in rows.items()}
+    found["session"] -= noise / max(free["session"], 1) * found["clip"]
+    found["mean"] = rows["mean"].mean(axis=0)
+    return {name: (x, free[name]) for name, x in found.items()}
+
+
+def fit_priors(sets: Sequence[Labelled]) -> Priors:
+    """Each real corpus counts by the root of its degrees of freedom: one cannot rule the rest."""
+    real, orders = {x.name: x for x in sets if x.kind == "real"}, layout(BANDS)[1]
+    each = [_moments([one]) for one in real.values()]
+    everyday, microphones = (
+        _moments([x for x in sets if x.kind == kind and not x.name.startswith("siblings")])
+        for kind in ("everyday", "microphones")
+    )
+
+    def pooled(name: str, share: float) -> np.ndarray:
+        simulated = EVERYDAY_SHARE * everyday[name][0] + (1 - EVERYDAY_SHARE) * microphones[name][0]
+        values, free = zip(*(moments[name] for moments in each), strict=True)
+        if not any(free):
+            return simulated
+        return share * simulated + (1 - share) * np.average(values, axis=0, weights=np.sqrt(free))
+
+    found = {name: tapered(pooled(name, SIMULATED[name]), orders, TAPER[name]) for name in TAPER}
+    codecs = np.vstack(
+        [
+            means(cepstra(x.measures, BANDS) - cepstra(real[x.name].measures, BANDS), x.speakers)
+            for x in sets
+            if x.kind == "coded"
+        ]
+    )
+    clip = found["clip"] + CLIP_RIDGE * np.eye(len(orders))
+    variances, axes = np.linalg.eigh(found["session"])
+    session = (axes * np.maximum(variances, 0)) @ axes.T + SESSION_RIDGE * clip
+    session += CODED_SHARE * codecs.T @ codecs / len(codecs)
+    return Priors(pooled("mean", SIMULATED["chain"]), found["chain"], session, clip, orders)
+
+
+Loss = Callable[[np.ndarray, float], tuple[float, np.ndarray, float]]
+
+
+def fit_odds(
+    evidence: Sequence[Evidence], loss: Loss, start: np.ndarray | None, explanations: int = 1
+) -> tuple[Odds, np.ndarray]:
+    """`loss` takes the log-odds and one more parameter, and gives its value and both gradients.
+    Returns the odds, and all the parameters with that one first."""
+    names = list(evidence[0])
+    table = np.column_stack([np.concatenate([one[name] for one in evidence]) for name in names])
+    mean, deviation = table.mean(axis=0), table.std(axis=0) + 1e-9
+    table = np.column_stack([(table - mean) / deviation, np.ones(len(table))])
+
+    def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = values[1:].reshape(-1, explanations)
+        sums = table @ weights
+        log_odds = np.logaddexp.reduce(sums, axis=1)
+        value, by_odds, by_other = loss(log_odds, values[0])
+        gradient = table.T @ (np.exp(sums - log_odds[:, None]) * by_odds[:, None])
+        value += PENALTY * np.vdot(weights, weights) / 2
+        return value, np.append(by_other, gradient + PENALTY * weights)
+
+    if start is None:
+        start = np.append(1, np.random.default_rng(0).normal(0, 0.1, table.shape[1] * explanations))
+    values = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
+    weights = values[1:].reshape(-1, explanations)
+    slopes = weights[:-1] / deviation[:, None]
+    named = dict(zip(names, slopes.round(4).tolist(), strict=True))
+    return Odds(named, (weights[-1] - mean @ slopes).round(4).tolist()), values
+
+
+def fit_logistic(examples: Sequence[tuple[Evidence, np.ndarray]], caution: float = 1) -> Odds:
+    """A case counts by the root of its number of examples, as these are far from independent."""
+    examples = [(evidence, truth) for evidence, truth in examples if len(truth)]
+    truth = np.concatenate([truth for _, truth in examples])
+    weights = np.concatenate([np.full(len(x), len(x) ** -0.5) for _, x in examples])
+    weights *= np.where(truth, 1, caution) * 10 / weights.sum()
+
+    def loss(log_odds: np.ndarray, _: float) -> tuple[float, np.ndarray, float]:
+        value = weights @ (np.logaddexp(0, log_odds) - truth * log_odds)
+        return value, weights * (expit(log_odds) - truth), 0
+
+    return fit_odds([evidence for evidence, _ in examples], loss, None)[0]
+
+
+class Grown(NamedTuple):
+    case: Drawn
+    search: Search
+    merged: np.ndarray  # for each merger, whether the truest cut keeps it
+
+
+def true_mergers(tree: Tree, sessions: np.ndarray, devices: np.ndarray) -> np.ndarray:
+    """The cut with the highest B-cubed precision plus recall."""
+    table = tree.totals(contingency(sessions, devices))
+    score = (table**2 / table.sum(axis=1)[:, None] + table**2 / table[-1]).sum(axis=1)
+    whole = np.ones(len(score), bool)
+    for nodes, left, right in tree.upward():
+        whole[nodes] = score[nodes] >= score[left] + score[right]
+        score[nodes] = np.maximum(score[nodes], score[left] + score[right])
+    return tree.tops(whole)[tree.leaves :] >= 0
+
+
+def fit_merger(grown: Sequence[Grown], start: np.ndarray | None) -> tuple[Odds, np.ndarray]:
+    """Maximum conditional likelihood of the truest cuts, with each case's shift integrated out."""
+    grown = [one for one in grown if len(one.merged) and not one.case.is_tilted]
+    trees = [one.search.tree for one in grown]
+    sizes = np.array([len(tree.children) for tree in trees])
+    firsts, leaves = np.cumsum(sizes) - sizes, int(sizes.sum()) + len(trees)
+    children = [
+        np.where(t.children < t.leaves, first + number, leaves + first - t.leaves) + t.children
+        for number, (t, first) in enumerate(zip(trees, firsts, strict=True))
+    ]
+    forest = Tree(leaves, np.vstack(children), np.concatenate([tree.rounds for tree in trees]))
+    merged, owner = np.concatenate([x.merged for x in grown]), np.repeat(range(len(trees)), sizes)
+    weights = (sizes + 1) ** -0.5 / ((sizes + 1) ** -0.5).sum()
+
+    def loss(log_odds: np.ndarray, deviation: float) -> tuple[float, np.ndarray, float]:
+        shifted = log_odds[:, None] + deviation * SHIFTS
+        chances, sums = forest.inside(shifted)
+        fits = np.add.reduceat(shifted * merged[:, None], firsts) + np.log(SHIFT_CHANCES)
+        fits -= sums[leaves + firsts + sizes - 1]
+        errors = forest.marginals(chances)[leaves:] - merged[:, None]
+        errors *= (weights[:, None] * softmax(fits, axis=1))[owner]
+        return -weights @ logsumexp(fits, axis=1), errors.sum(axis=1), errors.sum(axis=0) @ SHIFTS
+
+    return fit_odds([one.search.evidence for one in grown], loss, start, EXPLANATIONS)
+
+
+def _fit_doubts(
+    grown: Iterable[Grown], priors: Callable, merger: Callable, is_given: bool
+) -> dict[str, Odds]:
+    """On answers from weights that had not seen the case's corpus."""
+    drafts, links, splits = [], [], defaultdict(list)
+    for drawn, found, _ in grown:
+        case, (odds, values) = (
+            found.case(drawn.measures, priors(drawn.source)),
+            merger(drawn.source),
+        )
+        count = int(drawn.devices.max()) + 1 if is_given else None
+        posterior = found.posterior(odds, abs(values[0]), count, 0)
+        if count:
+            clusters = cuts.at_given_count(case, found.tree, posterior, count)
+        else:
+            clusters = cuts.at_own_count(case, found.tree, posterior)
+        for members, ways in () if count else candidates(case, clusters):
+            for name, (side, evidence) in ways.items():
+                one, other = contingency(side > 0.5, drawn.devices[members]).argmax(axis=1)
+                splits[name].append(
+                    ({k: [x] for k, x in evidence.items()}, np.array([one != other]))
+                )
+        if not drawn.is_tilted:
+            evidence = doubt.link_evidence(case, found.anchors, clusters, posterior, odds)
+            phones = contingency(clusters, drawn.devices).argmax(axis=1)
+            pairs, same = np.triu_indices(len(phones), 1), phones[:, None] == phones
+            listed = {k: np.broadcast_to(x, same.shape)[pairs] for k, x in evidence.items()}
+            links.append((listed, same[pairs]))
+            drafts.append((case, clusters, posterior, evidence, matches(drawn.devices, clusters)))
+    link, name = fit_logistic(links), " given count" * is_given
+    members = [
+        (doubt.member_evidence(case, clusters, posterior, link_chances(evidence, link)), right)
+        for case, clusters, posterior, evidence, right in drafts
+    ]
+    fitted = {f"link{name}": link, f"member{name}": fit_logistic(members, CAUTION)}
+    return fitted | {name: fit_logistic(examples) for name, examples in splits.items()}
+
+
+def fit(sets: Sequence[Labelled]) -> Weights:
+    """What is fitted on another part's output gets it from weights that left that corpus out."""
+
+    @cache
+    def priors(without: str) -> Priors:
+        return fit_priors([x for x in sets if x.source != without or x.kind in training.SIMULATED])
+
+    def grow(case: Drawn) -> Grown:
+        found = search(case.measures, case.bands, priors(case.source), len(case.devices), 0)
+        return Grown(case, found, true_mergers(found.tree, found.sessions, case.devices))
+
+    with threadpool_limits(1):
+        grown = [grow(case) for case in training.cases(sets) if len(case.devices) > 3]
+        odds, values = fit_merger(grown, None)
+
+        @cache
+        def merger(without: str) -> tuple[Odds, np.ndarray]:
+            kept = [x for x in grown if x.case.source != without or not x.case.is_real]
+            return fit_merger(kept, values)
+
+        doubts = partial(_fit_doubts, grown, priors, merger)
+        fitted = {"merger": odds} | doubts(False) | doubts(True)
+    sources = {x.source for x in sets} | {"microphones", "noise"}
+    provenance = {
+        "script": "benchmarks/fit_channel.py",
+        "commit": subprocess.check_output(["git", "describe", "--always", "--dirty"], cwd=FOLDER)
+        .decode()
+        .strip(),
+        "data": [credit for name, credit in training.CREDITS.items() if name in sources],
+        "simulators": ["earmark simulate", "benchmarks/make_case.py", "benchmarks/make_corpus.py"],
+        "cases": len(grown),
+    }
+    return Weights(priors(""), fitted, round(abs(values[0]), 4), provenance)
+
+
+def ship(bench: Bench) -> None:
+    """priors.npz and weights.json, from all the data"""
+    fit(list(training.recordings(bench))).save(FOLDER)
+
+
+if __name__ == "__main__":
+    main(ship)

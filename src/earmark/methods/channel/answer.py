@@ -1,0 +1,120 @@
+"""Clusters with their doubts, for recordings that all hold one band."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from earmark.methods.channel import cuts, doubt
+from earmark.methods.channel.case import Case
+from earmark.methods.channel.cepstra import cepstra
+from earmark.methods.channel.evidence import Pairs
+from earmark.methods.channel.sessions import anchored_sessions
+from earmark.methods.channel.spectra import Measures
+from earmark.methods.channel.splits import candidates
+from earmark.methods.channel.tree import Tree, grow
+from earmark.methods.channel.weights import Evidence, Odds, Priors, Weights
+
+MOST_CONFIDENCE = 0.999
+WHOLE = 0.9  # a cluster holds one phone if at least this share of it does
+
+
+class Search(NamedTuple):
+    """All that does not depend on the count."""
+
+    bands: int
+    anchors: np.ndarray  # the rows that the tree was grown on
+    sessions: np.ndarray  # of every row
+    tree: Tree
+    evidence: Evidence  # of each merger
+
+    def case(self, measures: Measures, priors: Priors) -> Case:
+        vectors = cepstra(measures, self.bands)
+        return Case(vectors, measures.pitch, self.sessions, self.bands, priors.on(self.bands))
+
+    def posterior(
+        self, merger: Odds, deviation: float, count: int | None, seed: int
+    ) -> cuts.Posterior:
+        log_odds = merger(self.evidence) if self.evidence else np.zeros(0)
+        return cuts.posterior(self.tree, log_odds, deviation, count, seed)
+
+
+class Answer(NamedTuple):
+    clusters: np.ndarray  # (recordings,), from 0
+    confidence: np.ndarray  # (recordings,)
+    links: np.ndarray  # (clusters, clusters): the chance that two share a phone; 0 on the diagonal
+    unity: np.ndarray  # (clusters,): the chance that each holds one phone only
+    counts: np.ndarray  # a sample of the number of phones
+
+
+def search(measures: Measures, bands: int, priors: Priors, anchors: int, seed: int) -> Search:
+    vectors, priors = cepstra(measures, bands), priors.on(bands)
+    rows, sessions = anchored_sessions(vectors, priors, anchors, np.random.default_rng(seed))
+    case = Case(vectors[rows], measures.pitch[rows], sessions[rows], bands, priors)
+    return Search(bands, rows, sessions, *grow(Pairs(case)))
+
+
+def link_chances(evidence: Evidence, link: Odds) -> np.ndarray:
+    chances = expit(link(evidence))
+    return (chances + chances.T) / 2 * (1 - np.eye(len(chances)))
+
+
+def _weighed(
+    case: Case,
+    found: Search,
+    clusters: np.ndarray,
+    posterior: cuts.Posterior,
+    weights: Weights,
+    is_given: bool,
+) -> Answer:
+    odds, sizes, name = weights.odds, np.bincount(clusters), " given count" * is_given
+    evidence = doubt.link_evidence(case, found.anchors, clusters, posterior, odds["merger"])
+    links = link_chances(evidence, odds[f"link{name}"])
+    chance = expit(odds[f"member{name}"](doubt.member_evidence(case, clusters, posterior, links)))
+    # Of two clusters that share a phone, only the larger is that phone's.
+    most = 1 - (links * (sizes >= sizes[:, None])).max(axis=1)
+    chance = np.minimum(chance, np.minimum(most, MOST_CONFIDENCE)[clusters]) * (sizes > 1)[clusters]
+
+    table = np.zeros((len(sizes), found.tree.leaves))
+    np.add.at(table, (clusters, case.sessions), 1 / sizes[clusters])
+    main = table.argmax(axis=1)
+    whole = [(table * (cut[main, None] == cut)).sum(axis=1) >= WHOLE for cut in posterior.samples]
+    counts = np.array([cut.max() + 1 for cut in posterior.samples])
+    return Answer(clusters, chance, links, np.mean(whole, axis=0), counts)
+
+
+def _with_splits(case: Case, answer: Answer, odds: dict[str, Odds]) -> Answer:
+    """Part each cluster that is likelier than not two phones, and doubt the rest."""
+    clusters, confidence, links, unity, counts = (x.copy() for x in answer)
+    for members, ways in candidates(case, answer.clusters):
+        chances = {name: float(expit(odds[name](way.evidence))) for name, way in ways.items()}
+        best = max(chances, key=chances.__getitem__)
+        cluster, split, two = clusters[members[0]], ways[best], chances[best]
+        minor = split.side if split.side.mean() < 0.5 else 1 - split.side
+        moves = (minor > 0.5) & (two > 0.5)
+        confidence[members] *= np.where(moves, two * minor, 1 - two * minor)
+        counts += np.random.default_rng(cluster).random(len(counts)) < two
+        if not moves.any():
+            unity[cluster] *= 1 - two
+            continue
+        clusters[members[moves]] = len(unity)
+        copied = np.append(np.arange(len(unity)), cluster)
+        links, unity = links[np.ix_(copied, copied)], unity[copied]
+        links[cluster, -1] = links[-1, cluster] = 1 - two
+    return Answer(clusters, confidence, links, unity, counts)
+
+
+def answer(
+    measures: Measures, found: Search, weights: Weights, count: int | None, seed: int
+) -> Answer:
+    case, odds = found.case(measures, weights.priors), weights.odds
+    posterior = found.posterior(odds["merger"], weights.case_deviation, None, seed)
+    clusters = cuts.at_own_count(case, found.tree, posterior)
+    own = _with_splits(case, _weighed(case, found, clusters, posterior, weights, False), odds)
+    if not count or clusters.max() + 1 < len(own.unity) == count:
+        return own
+    posterior = found.posterior(odds["merger"], weights.case_deviation, count, seed)
+    clusters = cuts.at_given_count(case, found.tree, posterior, count)
+    return _weighed(case, found, clusters, posterior, weights, True)._replace(counts=own.counts)
