@@ -343,10 +343,27 @@ def test_a_narrow_window_clips_nothing(page, show, report):
         assert faults == []
 
 
-def test_each_of_many_clusters_can_be_told_apart_and_any_dot_plays(page, field, tmp_path):
-    config = {"channel.min_confidence": 0}
-    found = cluster_devices(field / "audio", 27, config=config, out=tmp_path)["cluster"].nunique()
-    page.goto((tmp_path / "devices/report.html").as_uri())
+@pytest.fixture(scope="module")
+def many(field, tmp_path_factory):
+    """Six phones, cut into 27 clusters."""
+    out = tmp_path_factory.mktemp("many")
+    cluster_devices(field / "audio", 27, config={"channel.min_confidence": 0}, out=out)
+    return out / "devices"
+
+
+def test_the_finding_doubts_the_count_and_every_likely_link_is_listed(page, many):
+    page.goto((many / "report.html").as_uri())
+    likely = [row for row in rows(many / "links.csv") if float(row["same_phone"]) >= 0.1]
+    pairs = [(row["cluster_a"], row["cluster_b"]) for row in likely]
+    assert "the number of phones may well be" in page.inner_text(".finding .lead strong")
+    assert len(pairs) > 2 and "{} and {} (".format(*pairs[0]) in page.inner_text(".finding")
+    listed = (cells(page, title, "links") for title in ("Cluster", "With cluster"))
+    assert list(zip(*listed, strict=True)) == pairs
+
+
+def test_each_of_many_clusters_can_be_told_apart_and_any_dot_plays(page, many):
+    found = len({row["cluster"] for row in rows(many / "clusters.csv")} - {""})
+    page.goto((many / "report.html").as_uri())
     numbers = [str(number + 1) for number in range(found)]
     assert found > 20 and page.locator("#map text").all_text_contents() == numbers
     assert page.locator("#matrix text").all_text_contents()[::2] == numbers

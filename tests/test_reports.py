@@ -10,6 +10,7 @@ import soundfile
 
 from earmark.report import compare
 from earmark.report.confounds import check
+from earmark.report.count import CountDoubt
 from earmark.report.player import excerpt
 from earmark.report.privacy import command_without_folders, relative_link, without_folders
 
@@ -40,6 +41,12 @@ def test_the_check_tells_a_confound_from_chance():
 def test_too_little_to_check_is_never_a_no(values, clusters):
     found = check("x", values, clusters)
     assert found["verdict"].startswith("Could not be checked") and not found["is_checked"]
+
+
+def test_the_span_of_counts_leaves_out_only_unlikely_tails():
+    doubt = CountDoubt(5, [(3, 0.02), (4, 0.3), (5, 0.6), (6, 0.07), (9, 0.01)], [], [1, 0.6])
+    assert (doubt.span, doubt.chance, doubt.likely_splits) == ((4, 6), 0.6, [(2, 0.4)])
+    assert not doubt.is_sure and CountDoubt(5, [(5, 1.0)], [], [1]).is_sure
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ def cluster_devices(
     """
     with tempfile.TemporaryDirectory() as scratch:
         given = {"devices": devices, "method": method, "labels": labels, "seed": seed}
+        given["report.clips"] = None if out else 0  # nobody will hear a report that is not kept
         settings = _config(config, **audio_input(audio), **given, out=out or scratch)
         with Run(settings, "earmark.cluster_devices") as run:
             execute_here(run, "devices", count_cores(cores))

@@ -11,10 +11,12 @@ import numpy as np
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.metric import residuals
 from earmark.methods.channel.spectra import Measures
+from earmark.methods.clustering.methods import CHANNEL
 from earmark.methods.clustering.spectral import unit_rows
 from earmark.methods.sampling import evenly
 from earmark.report import pictures
 from earmark.report.confounds import confounds
+from earmark.report.count import CountDoubt
 from earmark.report.page import render
 from earmark.report.player import Player
 from earmark.report.tables import SURE, doubt, table_rows, unused_rows
@@ -39,6 +41,7 @@ class Finding:
     measures: Measures
     corpus: Corpus
     count: dict[str, Any]
+    links: Rows
     files: list[dict[str, Any]]
     labels: dict[str, Any] | None
     scores: dict[str, float]
@@ -135,6 +138,8 @@ def write_report(path: Path, finding: Finding, root: Path, player: Player) -> No
     labels = (finding.labels or {}).get("columns", {})
     others = {name: column for name, column in labels.items() if name != "device"}
     paths = [row["path"] for row in rows]
+    found = len(set(clusters.tolist()) - {-1})
+    unity = finding.count["unity"] if finding.method == CHANNEL else []
     render(
         path,
         "devices.html",
@@ -142,7 +147,8 @@ def write_report(path: Path, finding: Finding, root: Path, player: Player) -> No
         **views,
         player=player,
         total=len(table),
-        found=len(set(clusters.tolist()) - {-1}),
+        found=found,
+        doubt=CountDoubt(found, finding.count["count_chances"], finding.links, unity),
         unassigned=int((clusters < 0).sum()),
         sure=sum(row["doubt"] == "sure" for row in rows),
         duplicates=int((finding.corpus.stand_in >= 0).sum()) - len(finding.corpus.rows),

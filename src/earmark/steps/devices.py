@@ -31,7 +31,7 @@ def write_clusters(path: Path, rows: list[dict[str, Any]]) -> None:
     )
 
 
-def write_links(path: Path, placed: dict[str, Any], clusters: np.ndarray) -> None:
+def write_links(path: Path, placed: dict[str, Any], clusters: np.ndarray) -> list[dict[str, Any]]:
     """A cluster of a paper's method has the links of the channel cluster that holds most of it."""
     known = (clusters >= 0) & (placed["nearest"] >= 0)
     names = np.unique(clusters[known]).tolist()
@@ -49,7 +49,9 @@ def write_links(path: Path, placed: dict[str, Any], clusters: np.ndarray) -> Non
     }
     columns = ["cluster_a", "cluster_b", "same_phone"]
     ordered = sorted(links, key=lambda pair: (-links[pair], pair))
-    write_table(path, columns, [dict(zip(columns, (*p, links[p]), strict=True)) for p in ordered])
+    rows = [dict(zip(columns, (*pair, links[pair]), strict=True)) for pair in ordered]
+    write_table(path, columns, rows)
+    return rows
 
 
 def _summary(finding: Finding) -> str:
@@ -99,7 +101,7 @@ def report_devices(
     )
     rows = cluster_rows(keys, spans, clusters, confidence)
     write_clusters(out / "clusters.csv", rows)
-    write_links(out / "links.csv", placed, clusters)
+    links = write_links(out / "links.csv", placed, clusters)
     phones = KnownPhones.learn(measures.take(corpus.rows), clusters[corpus.rows])
     write_model(out / "model", DEVICES, phones.stored())
     known = labels["columns"].get("device", {}) if labels else {}
@@ -115,6 +117,7 @@ def report_devices(
         measures,
         corpus,
         placed,
+        links,
         files,
         labels,
         scores,
