@@ -402,6 +402,16 @@ def test_the_record_names_the_model_by_its_hash(page, show, case, report, kind, 
     assert record[f"{kind}_sha256"] == digest and digest in page.inner_text("dl")
 
 
+def test_a_report_replaces_its_own_but_no_file_of_the_user(case, tmp_path):
+    (tmp_path / ".earmark").touch()
+    (tmp_path / "report.html").write_text("mine")
+    for title in ("First", "Second"):
+        config = make_config({"out": str(tmp_path), "report.title": title})
+        assign(case / "out/devices/model", [case / "audio" / DEEP], config, 1)
+    assert (tmp_path / "report.html").read_text() == "mine"
+    assert "Second" in (tmp_path / "assign-report.html").read_text()
+
+
 def test_the_findings_agree_with_the_tables(page, show, case):
     logs = [row["log10_lr"] for row in rows(case / "compared/comparisons.csv")]
     placed = rows(case / "out/assigned.csv")

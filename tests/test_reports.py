@@ -12,7 +12,12 @@ from earmark.report import compare
 from earmark.report.confounds import check
 from earmark.report.count import CountDoubt
 from earmark.report.player import excerpt
-from earmark.report.privacy import command_without_folders, relative_link, without_folders
+from earmark.report.privacy import (
+    command_without_folders,
+    relative_link,
+    without_folders,
+    without_user,
+)
 
 CLUSTERS = np.arange(120) // 20
 
@@ -74,10 +79,17 @@ def test_settings_and_notes_lose_their_folders():
         ("/data/notes", "/data/notes/out", ".."),
         ("/home/jane/notes", "/home/joe/out", ""),
         ("/data/notes", "/scratch/out", ""),
+        ("/", "/scratch/out", ""),
     ],
 )
 def test_a_link_names_no_user_and_no_whole_path(target, start, link):
     assert relative_link(Path(target), Path(start)) == link
+
+
+def test_a_name_that_starts_at_the_top_folder_loses_the_user(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/jane")
+    names = "home/jane/a.wav media/jane/disk/b.wav home/suspect/c.wav"
+    assert without_user(names) == "home/.../a.wav media/.../disk/b.wav home/suspect/c.wav"
 
 
 def test_an_excerpt_is_the_stated_stretch_at_the_stated_gain(tmp_path):

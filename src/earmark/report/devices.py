@@ -21,7 +21,7 @@ from earmark.report.page import render
 from earmark.report.player import Player
 from earmark.report.tables import SURE, doubt, table_rows, unused_rows
 
-MOST_DOTS = 3000
+MOST_DOTS, DOUBTFUL_DOTS = 3000, 200
 MOST_CARDS = 100
 MOST_FEATURED = 120
 Rows = list[dict[str, Any]]
@@ -58,10 +58,12 @@ def _views(finding: Finding, rows: Rows) -> tuple[dict[str, Any], np.ndarray]:
     misfits = (residuals(view, codes) ** 2).sum(axis=1)
     order = np.lexsort((misfits, clusters, clusters < 0))
     places, anchors = pictures.map_places(view, codes)
-    shown = order[evenly(len(order), pictures.MATRIX_SIDE)]
+    firsts = np.unique(clusters[order], return_index=True)[1]  # so that no sample misses a cluster
+    shown = order[np.union1d(evenly(len(order), pictures.MATRIX_SIDE), firsts)]
     directions = unit_rows(view[shown])
     dots = np.union1d(
-        order[evenly(len(order), MOST_DOTS)], np.argsort(finding.confidence[corpus.rows])[:200]
+        order[np.union1d(evenly(len(order), MOST_DOTS), firsts)],
+        np.argsort(finding.confidence[corpus.rows])[:DOUBTFUL_DOTS],
     )
     views = {
         "dots": [(*places[i].round().astype(int), clusters[i], rows[corpus.rows[i]]) for i in dots],

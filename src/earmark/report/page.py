@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from earmark.files.text import printable
 from earmark.report.colours import colour
-from earmark.report.privacy import command_without_folders, without_folders
+from earmark.report.privacy import command_without_folders, without_folders, without_user
 from earmark.report.tables import file_counts, table_data, table_rows
 
 NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte of a file name
@@ -64,4 +64,5 @@ def render(path: Path, template: str, **values: Any) -> None:
         "table_data": table_data,
         "without_folders": without_folders,
     }
-    path.write_text(pages.get_template(template).render(values), "utf-8", "backslashreplace")
+    page = without_user(pages.get_template(template).render(values))
+    path.write_text(page, "utf-8", "backslashreplace")

@@ -35,12 +35,12 @@ def _flatten(centres: np.ndarray) -> np.ndarray:
 def _beside(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """For each centre, the nearest spot where its number hides few dots and no earlier number."""
     turns = np.exp(2j * np.pi * np.arange(12) / 12)
-    offsets = np.outer(NUMBER_ROOM * np.array([1, 1.4, 1.8, 2.4]), -1j * turns).ravel()
+    offsets = np.outer(NUMBER_ROOM * np.array([1, 1.4, 1.8, 2.3, 2.8]), -1j * turns).ravel()
     dots = places[:: len(places) // 2000 + 1] @ [1, 1j]
     spots = np.zeros(0, complex)
     for centre in centres @ [1, 1j]:
         tried = (centre + offsets)[:, None]
-        hidden = (abs(tried - dots) < 0.8 * NUMBER_ROOM).sum(axis=1)
+        hidden = (abs(tried - dots) < 0.95 * NUMBER_ROOM).sum(axis=1)
         clashes = (abs(tried - spots) < 1.2 * NUMBER_ROOM).any(axis=1)
         spots = np.append(spots, tried[np.lexsort((hidden, clashes))[0]])
     return np.column_stack([spots.real, spots.imag]).clip(
