@@ -23,13 +23,20 @@ Rows = list[dict[str, Any]]
 def _phones(
     model: dict[str, Any], inputs: Sequence[str], config: Config, cores: int
 ) -> tuple[Rows, Rows]:
-    from earmark.methods.channel.scorer import KnownPhones
+    from earmark.casework.migrations import phones_from_format_1
+    from earmark.methods.channel.scorer import KnownPhones, Scorer
     from earmark.methods.channel.spectra import measure, stack
 
+    if model[store.VERSION] == 1:
+        phones = phones_from_format_1(model)
+    else:
+        phones = store.restored(KnownPhones, model | {"scorer": store.restored(Scorer, model)})
     source = existing(inputs)
     found = take_in(source, Path(config.out), measure, cores, **config.segments.model_dump())
-    clusters, confidence = KnownPhones.restored(model).assign(stack(found.features))
-    return cluster_rows(found.keys, found.spans, clusters, confidence), found.files
+    measures = stack(found.features)
+    rows = cluster_rows(found.keys, found.spans, *phones.assign(measures))
+    notes = phones.notes(measures).tolist()
+    return [row | {"note": note} for row, note in zip(rows, notes, strict=True)], found.files
 
 
 def _voices(

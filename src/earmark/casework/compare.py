@@ -3,43 +3,46 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain, repeat
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from earmark.casework import store
+from earmark.casework.calibration import SHORT, THIN, Calibration
 from earmark.casework.embedding import OwnEmbedding
 from earmark.casework.intake import Intake, take_in
-from earmark.casework.ratios import Ratios
+from earmark.casework.ratios import PROPOSITIONS, Ratios, verbal
 from earmark.casework.results import results
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
 from earmark.files.inventory import hash_of, path_of
 from earmark.files.listing import folder_of
 from earmark.files.tables import guard
-from earmark.methods.channel.method import is_thin
-from earmark.methods.channel.scorer import Scorer, restored_scorer
-from earmark.methods.channel.spectra import measure, stack
+from earmark.methods.channel.cepstra import BANDS, TELEPHONE, bands_held
+from earmark.methods.channel.method import is_coarse, is_thin
+from earmark.methods.channel.metric import BLOCK_PAIRS
+from earmark.methods.channel.scorer import Scorer
+from earmark.methods.channel.spectra import Measures, measure, stack
 from earmark.methods.models.cosine import CosineScorer
 from earmark.report.compare import write_report
 
 MOST_PAIRS = 25_000_000
-THIN, SHORT, SAME = (
-    "too short or faint for a ratio",
-    "shorter than the calibration's recordings",
-    "the same file",
-)
+SAME = "the same file"
+NARROW = "narrowband: scored on the telephone band"
+COARSE = "coarsely quantised: such recordings score alike"
+COLUMNS = ["questioned", "reference", "score", "log10_lr", "note", "verbal"]
 
 
-def _own_embedding(config: Config, stored: dict[str, Any]) -> OwnEmbedding | None:
+def _own_embedding(config: Config, calibration: Calibration | None) -> OwnEmbedding | None:
     """The calibration's embedding; without a calibration, the config's."""
-    if "embedding" in stored:
-        return OwnEmbedding.as_saved(config, stored["embedding"])
-    if (name := config.own_method()) and stored:
+    if calibration and calibration.embedding:
+        return OwnEmbedding.as_saved(config, calibration.embedding)
+    if (name := config.own_method()) and calibration:
         raise EarmarkError(
             f"The calibration is for the channel method, not for your feature {name!r}. "
             f"Calibrate with --method {name}."
@@ -69,6 +72,63 @@ def _require_own_rows(
             raise EarmarkError(f"{table} has one vector for two files {path!r}: give full paths.")
 
 
+def _scores(scorer: Scorer | CosineScorer, features: Sequence[Any]) -> Iterator[np.ndarray]:
+    """A row for each questioned recording."""
+    asked, known = map(scorer.project, features)
+    for block in np.array_split(asked, len(asked) * len(known) // BLOCK_PAIRS + 1):
+        yield from scorer.pair_scores(block, known)
+
+
+def _untrained_scores(measures: Sequence[Measures]) -> Iterator[np.ndarray]:
+    """A pair with a narrowband recording is scored on the band that both surely hold."""
+    asked, known = (bands_held(side) < BANDS for side in measures)
+    wide = _scores(Scorer.untrained(), measures)
+    if not (asked.any() or known.any()):
+        return wide
+    rows = zip(asked, _scores(Scorer.untrained(TELEPHONE), measures), wide, strict=True)
+    return (np.where(is_narrow | known, *scores) for is_narrow, *scores in rows)
+
+
+def _notes(
+    measures: Measures, calibration: Calibration | None, is_own: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each recording: why it gets no ratio, and what else a reader should know of it."""
+    if calibration:
+        return calibration.objections(measures), np.where(calibration.is_short(measures), SHORT, "")
+    limits = [is_coarse(measures), (bands_held(measures) < BANDS) & (not is_own)]
+    return np.where(is_thin(measures), THIN, ""), np.select(limits, [COARSE, NARROW], "")
+
+
+def _lines(
+    sides: Sequence[Intake[Any]],
+    scores: Iterator[np.ndarray],
+    notes: Sequence[tuple[np.ndarray, np.ndarray]],
+    ratios: Ratios | None,
+) -> Iterator[Iterable[Any]]:
+    """Of comparisons.csv."""
+    (asked, known), (objections, remarks) = sides, (x.astype(object) for x in notes[1])
+    names, hashes = list(map(guard, known.paths)), np.array(list(map(hash_of, known.keys)))
+    for key, row, objection, remark in zip(asked.keys, scores, *notes[0], strict=True):
+        is_withheld = (objections != "") | bool(objection)
+        note = np.where(hashes == hash_of(key), SAME, str(remark) or remarks)
+        note = np.where(is_withheld, str(objection) or objections, note)
+        logs = ratios.log10(row).round(3) if ratios else np.full(len(row), np.nan)
+        logs[is_withheld] = np.nan
+        cells = np.where(np.isnan(logs), "", logs.astype(object))
+        columns = row.round(3).tolist(), cells, note.tolist(), verbal(logs)
+        yield from zip(repeat(guard(path_of(key))), names, *columns)
+
+
+def _meaning(calibration: Calibration | None, withheld: int) -> str:
+    if not calibration:
+        return "Without a calibration, scores only rank pairs: they are no likelihood ratios."
+    ratios = calibration.ratios
+    return (
+        f"log10_lr is bounded to {ratios.lowest:.2f} to {ratios.highest:.2f}, "
+        "all that the calibration supports."
+    ) + (f"\nIt is withheld for {withheld} pair(s): see `note`." if withheld else "")
+
+
 def compare(
     questioned: Path,
     reference: Path,
@@ -77,79 +137,47 @@ def compare(
     cores: int,
     command: str = "",
 ) -> str:
-    out = Path(config.out)
-    file, paths = (
-        calibration and store.find_model(calibration, store.CALIBRATION),
-        [questioned, reference],
-    )
+    out, paths = Path(config.out), [questioned, reference]
+    file = calibration and store.find_model(calibration, store.CALIBRATION)
     with results("compare", "comparisons.csv", paths, file, config, command) as made:
-        stored = store.read_model(calibration, store.CALIBRATION)[1] if calibration else {}
-        ratios = Ratios(**stored["ratios"]) if stored else None
-        scorer: Scorer | CosineScorer
+        stored = Calibration.read(calibration) if calibration else None
         if own := _own_embedding(config, stored):
             sides, vectors = zip(*(_take_in_own(own, source, out) for source in paths), strict=True)
-            scorer = CosineScorer.untrained(vectors[0].shape[1])
-            scorer = CosineScorer(stored["mean"], stored["axes"]) if stored else scorer
             if own.table:
                 _require_own_rows(own.table, *sides, *vectors)
         else:
             sides = tuple(take_in(source, out, measure, cores) for source in paths)
-            scorer = restored_scorer(stored) if stored else Scorer.untrained()
-        asked, known = sides
-        if (pairs := len(asked.keys) * len(known.keys)) > MOST_PAIRS:
+        if (pairs := len(sides[0].keys) * len(sides[1].keys)) > MOST_PAIRS:
             raise EarmarkError(
                 f"{pairs:,} pairs are more than the limit of {MOST_PAIRS:,}. "
                 "Compare fewer at a time."
             )
         measures = [stack(side.features) for side in sides]
-        features: Sequence[Any] = vectors if own else measures
-        points = list(map(scorer.project, features))
-        thin = list(map(is_thin, measures))
-        short = [m.seconds < stored.get("shortest", 0) / 2 for m in measures]
-        names, hashes = list(map(guard, known.paths)), np.array(list(map(hash_of, known.keys)))
+        if stored:
+            scores = _scores(stored.scorer, vectors if own else measures)
+        elif own:
+            scores = _scores(CosineScorer.untrained(vectors[0].shape[1]), vectors)
+        else:
+            scores = _untrained_scores(measures)
+        notes = [_notes(side, stored, bool(own)) for side in measures]
         with (made.stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as table:
-            writer = csv.writer(table)
-            writer.writerow(["questioned", "reference", "score", "log10_lr", "note"])
-            for row, scores in enumerate(scorer.pair_scores(*points)):
-                is_thin_pair = thin[0][row] | thin[1]
-                notes = np.select(
-                    [is_thin_pair, hashes == hash_of(asked.keys[row]), short[0][row] | short[1]],
-                    [THIN, SAME, SHORT],
-                    "",
-                )
-                logs = (
-                    ratios.log10(scores).round(3).astype(object)
-                    if ratios
-                    else np.full(len(names), "", object)
-                )
-                logs[is_thin_pair] = ""
-                writer.writerows(
-                    zip(
-                        repeat(guard(asked.paths[row])),
-                        names,
-                        scores.round(3).tolist(),
-                        logs,
-                        notes.tolist(),
-                    )
-                )
-        files = [
-            row | {"side": name}
-            for name, side in zip(("questioned", "reference"), sides, strict=True)
-            for row in side.files
-        ]
-        page, roots = (
-            made.account_for(files, cores, ["side"]),
-            [folder_of(p.absolute()) for p in paths],
+            lines = _lines(sides, scores, notes, stored.ratios if stored else None)
+            csv.writer(table).writerows(chain([COLUMNS], lines))
+        files = []
+        for name, side, (objections, _) in zip(COLUMNS, sides, notes, strict=False):
+            why = dict(zip(side.paths, objections.tolist(), strict=True))
+            files += [r | {"side": name, "withheld": why.get(r["path"], "")} for r in side.files]
+        write_report(
+            *made.account_for(files, cores, ["side", "withheld"]),
+            [folder_of(path.absolute()) for path in paths],
+            made.stage / "comparisons.csv",
+            files,
+            stored.metrics if stored else None,
+            PROPOSITIONS,
         )
-        write_report(*page, roots, made.stage / "comparisons.csv", files, stored.get("metrics"))
     skipped = sum(row["status"] == "skipped" for row in files)
-    meaning = (
-        f"log10_lr is bounded to {ratios.lowest:.2f} to {ratios.highest:.2f}, "
-        "all that the calibration supports."
-        if ratios
-        else "Without a calibration, scores only rank pairs: they are no likelihood ratios."
-    )
+    withheld = pairs - prod(int((objections == "").sum()) for objections, _ in notes)
     return (
-        f"{pairs} pair(s) scored; {skipped} file(s) skipped.\n{meaning}\n"
+        f"{pairs} pair(s) scored; {skipped} file(s) skipped.\n{_meaning(stored, withheld)}\n"
         f"Results are in {out / 'comparisons.csv'}"
     )

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import json
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from earmark.casework.migrations import scorer_from_format_1
 from earmark.errors import EarmarkError
 from earmark.version import __version__
 
 FORMAT = 2
+VERSION = "format_version"
+T = TypeVar("T")
 DEVICES, VOICES, CALIBRATION = "devices model", "voices model", "calibration"
 USUAL_PLACES = {
     DEVICES: ("devices/model", "model"),
@@ -31,7 +33,7 @@ def write_model(folder: Path, kind: str, content: dict[str, Any]) -> None:
     values = json.loads(json.dumps({name: x for name, x in content.items() if name not in arrays}))
     folder.mkdir(exist_ok=True)
     np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
-    head = {"format_version": FORMAT, "kind": kind, "written_by": f"earmark {__version__}"}
+    head = {VERSION: FORMAT, "kind": kind, "written_by": f"earmark {__version__}"}
     head["sha256"] = _checksum(kind, values, (folder / "arrays.npz").read_bytes())
     (folder / "model.json").write_text(
         json.dumps(head | {"values": values}, indent=1) + "\n", "utf-8"
@@ -57,11 +59,11 @@ def stated_hash(file: Path) -> dict[str, str]:
 
 
 def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
-    """The kind and content of the model that `find_model` finds."""
+    """The kind and content of the model that `find_model` finds, with its `VERSION`."""
     folder, is_newer = find_model(given, *kinds).parent, False
     try:
         head = json.loads((folder / "model.json").read_bytes())
-        version = head["format_version"]
+        version = head[VERSION]
         is_newer = version > FORMAT
         kind, values, arrays = head["kind"], head["values"], (folder / "arrays.npz").read_bytes()
         is_whole = version >= 1 and head["sha256"] == _checksum(kind, values, arrays)
@@ -79,5 +81,9 @@ def read_model(given: Path, *kinds: str) -> tuple[str, dict[str, Any]]:
     if kind not in kinds:
         raise EarmarkError(f"{folder} is a {kind}, but this command needs a {' or '.join(kinds)}.")
     with np.load(folder / "arrays.npz", allow_pickle=False) as file:
-        content = values | dict(file)
-    return kind, scorer_from_format_1(content) if version == 1 and kind != VOICES else content
+        return kind, values | dict(file) | {VERSION: version}
+
+
+def restored(kind: type[T], stored: dict[str, Any]) -> T:
+    """A dataclass from those of the `stored` values that it has a field for."""
+    return kind(**{name: stored[name] for name in signature(kind).parameters})

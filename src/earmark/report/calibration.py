@@ -17,6 +17,7 @@ from earmark.report.player import Player
 from earmark.report.tables import Row, file_rows, notes
 
 TICKS = np.array([0.1, 0.5, 1, 2, 5, 10, 20, 40])
+LEFT_OUT = "a repeat, too short or faint, or unlike the others in band or bit depth"
 
 
 def draw_det(path: Path, rates: Sequence[np.ndarray]) -> None:
@@ -86,7 +87,7 @@ def write_report(
     for row in listed:
         row |= {name: columns.get(name, {}).get(row["path"]) for name in ("device", "speaker")}
         if row["status"] == "used" and row["path"] not in learned:
-            why = "a repeat, or too short or faint" if row["device"] else "no device label"
+            why = LEFT_OUT if row["device"] else "no device label"
             row |= {"doubt": "left out", "note": notes(row["note"], why)}
     player.add_rows(root, listed)
     left_out = sum(row["doubt"] == "left out" for row in listed)

@@ -61,12 +61,13 @@ def write_report(
     table: Path,
     files: Sequence[Row],
     metrics: Mapping[str, Any] | None,
+    propositions: Sequence[str],
 ) -> None:
     """Each of `files` has its `side`, and each side its root. `metrics` are the calibration's."""
     listed = file_rows(files)
     used = [[r for r in listed if r["side"] == side and r["status"] == "used"] for side in SIDES]
     pairs = read_pairs(table, max(MOST_ROWS // len(used[0]), 1))
-    others = other_columns(pairs.rows, (*SIDES, "score", "log10_lr"))
+    others = other_columns(pairs.rows, (*SIDES, "score", "log10_lr", "verbal"))
     for side, root, rows in zip(SIDES, roots, used, strict=True):
         player.add_rows(root, rows)
         cells = {
@@ -90,4 +91,5 @@ def write_report(
         closest=closest,
         others=others,
         metrics=metrics,
+        propositions=propositions,
     )

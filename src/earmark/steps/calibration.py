@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from earmark.casework import validation
-from earmark.casework.store import CALIBRATION, stated_hash, write_model
+from earmark.casework.calibration import Calibration
+from earmark.casework.store import stated_hash
 from earmark.errors import EarmarkError
 from earmark.files.bundle import Shards
 from earmark.files.inventory import path_of
 from earmark.files.tables import write_table
-from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.cepstra import bands_held
+from earmark.methods.channel.method import Corpus, usual_bands
+from earmark.methods.channel.population import Population
 from earmark.methods.channel.scorer import Scorer
 from earmark.methods.clustering.methods import CHANNEL
 from earmark.methods.models.cosine import CosineScorer
@@ -49,6 +52,8 @@ def calibrate(
     rows = np.array(
         [row for row in Corpus(measures).rows if path_of(keys[row]) in columns["device"]], int
     )
+    bands = usual_bands(measures.take(rows))
+    rows = rows[bands_held(measures.take(rows)) >= bands]
     paths, measures = [path_of(keys[row]) for row in rows], measures.take(rows)
     names, devices = np.unique([columns["device"][path] for path in paths], return_inverse=True)
     speakers = np.unique(
@@ -60,7 +65,7 @@ def calibrate(
         classes = np.unique(devices[train], return_inverse=True)[1]
         if isinstance(features, np.ndarray):
             return CosineScorer.learn(features[train], classes)
-        return Scorer.learn(measures.take(train), classes) if len(train) else Scorer.untrained()
+        return Scorer.learn(measures.take(train), classes, bands)
 
     repeats = (
         validation.held_out_trials(features, learn, devices, speakers, seed)
@@ -92,15 +97,16 @@ def calibrate(
         "devices": len(names),
         "recordings": len(rows),
     }
-    scorer = dict(vars(learn(np.arange(len(rows)))))
-    if embedding and isinstance(features, np.ndarray):
-        scorer["embedding"] = embedding | {"size": features.shape[1]}
-    shortest = float(np.quantile(measures.seconds, 0.05))
-    write_model(
-        out,
-        CALIBRATION,
-        scorer | {"ratios": vars(ratios), "shortest": shortest, "metrics": metrics},
-    )
+    Calibration(
+        learn(np.arange(len(rows))),
+        Population.learn(measures, devices, bands),
+        ratios,
+        float(np.quantile(measures.seconds, 0.05)),
+        metrics,
+        embedding | {"size": features.shape[1]}
+        if embedding and isinstance(features, np.ndarray)
+        else None,
+    ).write(out)
     write_table(out / "metrics.csv", list(metrics), [metrics])
     draw_det(out / "det.png", validation.error_rates(scores))
     draw_tippett(out / "tippett.png", *logs)
