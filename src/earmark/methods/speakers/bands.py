@@ -14,6 +14,7 @@ WINDOW, HOP, BANDS = 512, 240, 64
 HZ = np.fft.rfftfreq(WINDOW, 1 / RATE)
 LOWEST_HZ, HIGHEST_HZ = 50, 7600
 TELEPHONE_HZ = (200, 3400)  # the band that every phone passes
+CUT_OFF_HZ, HISS_SECONDS = 3600, 4
 SMOOTHING_HZ = 60  # the colour is no finer than this, so that harmonics stay
 DEPTH = 0.003  # the least power in a band, as a share of its usual one
 SILENCE = 1e-9  # the least power, as a share of the mean
@@ -72,3 +73,15 @@ def without_colour(mel: np.ndarray) -> np.ndarray:
     """
     usual = 4 * np.log(np.sqrt(np.sqrt(mel)).mean(axis=-2, keepdims=True)) @ _smoother()
     return np.log(mel * np.exp(-usual) + np.float32(DEPTH))
+
+
+@cache
+def _hiss() -> np.ndarray:
+    """How the network hears steady noise. NumPy keeps this generator's numbers for good."""
+    noise = np.random.RandomState(0).standard_normal(HISS_SECONDS * RATE).astype(np.float32)
+    return without_colour(power_spectra(noise) @ filterbank())
+
+
+def by_telephone(heard: np.ndarray) -> np.ndarray:
+    """As if the bands that a telephone cuts off held only noise. Shape (frames, bands)."""
+    return np.where(centres() > CUT_OFF_HZ, np.resize(_hiss(), heard.shape), heard)

@@ -27,6 +27,7 @@ IDENTITY = EMBEDDING + DISCRIMINANTS  # the columns of the first two views
 CEPSTRA, DELTAS, COMPONENTS = 26, 14, 48
 SIZE = IDENTITY + COMPONENTS * (CEPSTRA + DELTAS)
 RELEVANCE = 4
+TELEPHONE_WEIGHT = 0.5  # of a second hearing, which brings a voice nearer its telephone self
 MOVING = 6  # cepstra
 BLOCK = 12 * RATE  # the phone's colour is taken afresh about this often
 
@@ -45,6 +46,7 @@ class Voiceprints(NamedTuple):
 class Stretch(NamedTuple):
     """What is measured of a few seconds of sound."""
 
+    heard: np.ndarray  # (speech frames, bands)
     embedding: np.ndarray
     movement: np.ndarray  # how far the first cepstra vary, and how fast
     counts: np.ndarray  # with `offsets`, the statistics under the background mixture
@@ -73,7 +75,8 @@ def listen(samples: np.ndarray, weights: background.Weights, mixture: gmm.Mixtur
     frames = cepstra(heard)
     movement = frames[:, np.r_[:MOVING, CEPSTRA : CEPSTRA + MOVING]].std(axis=0)
     counts, offsets = gmm.statistics(mixture, [frames])
-    return Stretch(embed(weights, heard), movement, counts, offsets, measure_profile(samples))
+    embedding = unit_rows(embed(weights, heard))
+    return Stretch(heard, embedding, movement, counts, offsets, measure_profile(samples))
 
 
 def speech_cues(stretch: Stretch) -> np.ndarray:
@@ -81,9 +84,7 @@ def speech_cues(stretch: Stretch) -> np.ndarray:
     its pitch move, and what the network makes of it."""
     shares = stretch.counts / stretch.counts.sum()
     logs = np.log1p(np.r_[stretch.movement, stretch.profile.clip(0)])
-    return np.r_[
-        np.sqrt(shares), -shares @ np.log(shares + 1e-9), logs, unit_rows(stretch.embedding)
-    ]
+    return np.r_[np.sqrt(shares), -shares @ np.log(shares + 1e-9), logs, stretch.embedding]
 
 
 def supervector(mixture: gmm.Mixture, counts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -108,8 +109,9 @@ def take_voiceprint(samples: Samples, weights: background.Weights | None = None)
     for start, stop in pairwise(edges):
         one = listen(samples[start:stop], weights, mixture)
         if one.profile.any() and speech_cues(one) @ detector[:-1] + detector[-1] > 0:
-            frames = one.counts.sum()
-            parts = [one.counts, one.offsets, frames * one.embedding, frames * one.profile]
+            narrow = unit_rows(embed(weights, bands.by_telephone(one.heard)))
+            frames, embedding = one.counts.sum(), one.embedding + TELEPHONE_WEIGHT * narrow
+            parts = [one.counts, one.offsets, frames * embedding, frames * one.profile]
             sums = [a + b for a, b in zip(sums, parts, strict=True)] if sums else parts
     if not sums:
         return Voiceprints(np.zeros(SIZE, np.float16), np.zeros(()), np.zeros(len(TERMS)))
