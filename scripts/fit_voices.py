@@ -14,6 +14,7 @@ import hashlib
 import itertools
 import json
 import pickle
+import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -38,7 +39,7 @@ from earmark.methods.speakers import background, bands, grouping, sets, voicepri
 from earmark.methods.speakers.background import Weights
 from earmark.methods.speakers.known import KnownVoices
 from earmark.methods.speakers.network import DILATIONS, LEAST_VARIANCE, STEM, STRIDE, TAPS
-from earmark.methods.speakers.odds import Evidence
+from earmark.methods.speakers.odds import Evidence, Regression
 from earmark.methods.speakers.space import identity
 from earmark.simulate.acoustics import make_phone, make_room
 from earmark.simulate.conditions import FIELD, NOTES
@@ -81,7 +82,7 @@ CHANNELS, POOLED = 192, 512
 MARGIN, SCALE = 0.2, 24.0  # of the additive-margin softmax
 SUPERVECTOR_BATCHES, NUISANCE_AXES = 300, 96
 SPEECH_WEIGHT = 10  # to lose speech is this much worse than to take a noise for speech
-CASES = 900
+CASES, INVERSE_PENALTY = 900, 0.3
 REPEATED_SECONDS = 40  # of speech, where a simulated speaker repeats their words
 LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.1
 
@@ -404,16 +405,14 @@ class Pool(NamedTuple):
 Trials = list[tuple[Evidence, np.ndarray, np.ndarray]]  # with each trial's truth and weight
 
 
-def regress(trials: Trials) -> list[float]:
-    """Logistic regression. A truth may be a share, from 0 to 1."""
-    table = np.vstack([evidence.table() for evidence, _, _ in trials])[:, :-1]
+def regress(trials: Trials) -> Regression:
+    table = np.vstack([evidence.table() for evidence, _, _ in trials])
     truth, weights = (np.concatenate([trial[i] for trial in trials]) for i in (1, 2))
-    line = LogisticRegression(C=3, solver="newton-cholesky").fit(
-        np.vstack([table, table]),
-        np.repeat([1, 0], len(table)),
-        np.append(weights * truth, weights * (1 - truth)),
-    )
-    return np.append(line.coef_, line.intercept_).round(4).tolist()
+    low, high = np.quantile(table, [0.002, 0.998], axis=0).round(4)
+    fitted = Regression(low.tolist(), high.tolist(), [])
+    line = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky")
+    line.fit(fitted.terms(table)[:, :-1], truth, weights)
+    return fitted._replace(weights=np.append(line.coef_, line.intercept_).round(3).tolist())
 
 
 def merger_trials(
@@ -462,7 +461,7 @@ def set_trials(rng: np.random.Generator, pool: Pool) -> Trials:
     return [(evidence, np.array([1, 0]), np.ones(2))]
 
 
-def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, list[float]]:
+def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, Regression]:
     """The regressions, on cases drawn from the pools. For a user's embedding, they are fitted on
     the network's embedding alone."""
     rng, trials, cases = np.random.default_rng(seed), defaultdict(list), []
@@ -479,7 +478,7 @@ def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, list[float
     found = {question: regress(some) for question, some in trials.items()}
     trials.clear()
     for case, hierarchy, evidence in cases:
-        hierarchy = hierarchy.with_odds(evidence.table() @ found["merger"])
+        hierarchy = hierarchy.with_odds(found["merger"].log_odds(evidence))
         for question, count in (
             ("count given", case.speakers.max() + 1),
             ("count estimated", None),
@@ -494,8 +493,8 @@ def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, list[float
 def all_odds(pools: list[Pool], seed: int) -> dict[str, Any]:
     odds: dict[str, Any] = defaultdict(dict)
     for kind, is_own in (("voiceprint", False), ("any embedding", True)):
-        for question, weights in fit_odds(pools, is_own, seed).items():
-            odds[question][kind] = weights
+        for question, regression in fit_odds(pools, is_own, seed).items():
+            odds[question][kind] = regression._asdict()
     return odds
 
 
@@ -603,7 +602,8 @@ def main() -> None:
         "left out": "All speakers of the benchmarks; all of an4, emodb, grid, vctk and dev-clean",
         "odds": all_odds([Pool(*pool) for pool in pools], SEED),
     }
-    background.RECORD.write_text(json.dumps(record, indent=1) + "\n")
+    text = re.sub(r"\s+(?=-?[\d.e-]+,?\n)", " ", json.dumps(record, indent=1))  # a list to a line
+    background.RECORD.write_text(text + "\n")
 
 
 if __name__ == "__main__":

@@ -60,6 +60,15 @@ def test_groups_follow_the_voice_and_leave_out_what_is_no_speech(done):
     assert "could not be used" in page and "hold no speech" in page
 
 
+def test_the_estimator_gives_the_commands_groups(done):
+    groups = column(done / "out/voices/groups.csv", "group", "id")
+    fitted = api.VoiceClusterer(distance="voiceprint").fit([done / "audio" / x for x in groups])
+    assert (
+        len(set(zip(groups.values(), fitted.labels_, strict=True))) == fitted.n_clusters_ + 1 == 4
+    )
+    assert fitted.labels_[-1] == -1
+
+
 def test_the_rules_are_few_and_their_terms_are_explained_first(done):
     (model,) = rows(done / "out/voices/classifiers.csv")
     assert model["representation"] == "phonetic" and int(model["rules"]) <= 4

@@ -18,18 +18,24 @@ from earmark.methods.channel.spectra import Measures, measure, stack
 from earmark.methods.clustering.kernels import Kernel
 from earmark.methods.clustering.kmeans import kmeans
 from earmark.methods.clustering.spectral import Embedding, join_embeddings
+from earmark.methods.speakers import voiceprint
+from earmark.methods.speakers.grouping import group_voiceprints
 from earmark.methods.voices.hierarchy import cut, estimate_count, link
 from earmark.methods.voices.series import as_series, canonical_order, common_steps, fingerprint
-from earmark.methods.voices.space import Space
+from earmark.methods.voices.space import VOICEPRINT, Space
 
 _CHANNEL = Channel.model_validate({})
 
 
-def _measures(recordings: Recordings) -> Measures:
+def _samples(recordings: Recordings) -> list[np.ndarray]:
     checked = as_series(map(samples_of, rows_of(recordings)))
     if not checked or checked[0].shape[1] > 1:
         raise EarmarkError("Expected one or more recordings, each a vector of samples at 16 kHz.")
-    return stack([measure(samples[:, 0].astype(np.float32)) for samples in checked])
+    return [samples[:, 0].astype(np.float32) for samples in checked]
+
+
+def _measures(recordings: Recordings) -> Measures:
+    return stack(list(map(measure, _samples(recordings))))
 
 
 class ChannelClusterer(ClusterMixin, BaseEstimator):
@@ -114,6 +120,8 @@ class VoiceClusterer(ClusterMixin, BaseEstimator):
     """The voice hierarchy, on series of shape (steps,) or (steps, channels).
 
     The parameters are those of the config's `voices`. After `fit`: `labels_` and `n_clusters_`.
+    With `distance="voiceprint"` it takes recordings as `ChannelClusterer` does, gives the label -1
+    to what is not speech, and also sets `confidence_`.
     """
 
     def __init__(
@@ -130,6 +138,8 @@ class VoiceClusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_count("n_clusters", self.n_clusters)
+        if self.distance == VOICEPRINT:
+            return self._fit_recordings(X)
         given = as_series(rows_of(X))
         order = canonical_order(given, [fingerprint(one) for one in given])
         space = Space(
@@ -139,4 +149,13 @@ class VoiceClusterer(ClusterMixin, BaseEstimator):
         tree = link(distances, self.linkage)
         self.n_clusters_ = self.n_clusters or estimate_count(distances, tree)[0]
         self.labels_ = cut(tree, self.n_clusters_)[np.argsort(order)]
+        return self
+
+    def _fit_recordings(self, X: Recordings) -> Self:
+        found = voiceprint.stack(list(map(voiceprint.take_voiceprint, _samples(X))))
+        order = np.argsort([fingerprint(vector) for vector in found.vectors])
+        vectors, seconds, _ = found.take(order)
+        groups, confidence, _ = group_voiceprints(vectors, seconds, self.n_clusters)
+        self.labels_, self.confidence_ = groups[np.argsort(order)], confidence[np.argsort(order)]
+        self.n_clusters_ = int(groups.max()) + 1
         return self

@@ -11,8 +11,8 @@ from earmark.methods.speakers.sets import add_up
 from earmark.methods.speakers.space import BLOCK, fuse
 from earmark.methods.speakers.tree import plain_vectors
 
-LEAST_CHANCE = 0.7  # to name a stranger is worse than to leave a known voice unnamed
-RIDGE = 0.5  # of the regression of the classes on unit vectors
+LEAST_CHANCE = 0.6  # to name a stranger is worse than to leave a known voice unnamed
+RIDGE = 0.25  # of the regression of the classes on unit vectors
 PRIOR_TRIALS = 3  # how many recordings the scores of all voices count for, beside a voice's own
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +20,31 @@ class Evidence(NamedTuple):
     absolute: np.ndarray | None
 
     def table(self) -> np.ndarray:
-        """With a last column of ones."""
-        parts = [part for part in self if part is not None]
-        return np.column_stack([*parts, np.ones(len(self.relative))])
+        return np.column_stack([part for part in self if part is not None])
+
+
+class Regression(NamedTuple):
+    """Logistic, on the measures and their products. Each measure is held to the range from `low`
+    to `high` that it had in the fit, so that no product is extrapolated."""
+
+    low: Sequence[float]
+    high: Sequence[float]
+    weights: Sequence[float]
+
+    def terms(self, table: np.ndarray) -> np.ndarray:
+        """Products of two among the measures, scaled to run from -1 to 1, and a constant."""
+        scaled = (2 * (table - self.low) / np.subtract(self.high, self.low) - 1).clip(-1, 1)
+        scaled = np.column_stack([scaled, np.ones(len(table))])
+        first, second = np.triu_indices(scaled.shape[1])
+        return scaled[:, first] * scaled[:, second]
+
+    def log_odds(self, evidence: Evidence) -> np.ndarray:
+        return self.terms(evidence.table()) @ self.weights
 
 
 def log_odds(question: str, evidence: Evidence) -> np.ndarray:
     kind = "any embedding" if evidence.absolute is None else "voiceprint"
-    return evidence.table() @ background.record()["odds"][question][kind]
+    return Regression(**background.record()["odds"][question][kind]).log_odds(evidence)
 
 
 def chance(odds: np.ndarray) -> np.ndarray:
