@@ -33,6 +33,7 @@ from torch import nn
 from earmark.files.audio.decode import decode
 from earmark.files.audio.samples import Unusable
 from earmark.methods.clustering.metrics import matches
+from earmark.methods.clustering.spectral import unit_rows
 from earmark.methods.models import gmm
 from earmark.methods.samples import RATE
 from earmark.methods.speakers import background, bands, grouping, sets, voiceprint
@@ -82,7 +83,15 @@ CHANNELS, POOLED = 192, 512
 MARGIN, SCALE = 0.2, 24.0  # of the additive-margin softmax
 SUPERVECTOR_BATCHES, NUISANCE_AXES = 300, 96
 SPEECH_WEIGHT = 10  # to lose speech is this much worse than to take a noise for speech
-CASES, INVERSE_PENALTY = 900, 0.3
+CASES = 1000
+# The trials of one case lean on each other, so the questions about whole cases are shrunk more.
+INVERSE_PENALTY = {
+    "merger": 0.03,
+    "count given": 0.03,
+    "count estimated": 0.03,
+    "known": 0.3,
+    "sets": 0.3,
+}
 REPEATED_SECONDS = 40  # of speech, where a simulated speaker repeats their words
 LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.1
 
@@ -385,7 +394,14 @@ class Pool(NamedTuple):
     speakers: np.ndarray
 
     def draw(self, rng: np.random.Generator, people: int) -> Pool:
-        """A case of so many people, with even or uneven shares of the recordings."""
+        """A case of so many people, with even or uneven shares of the recordings. In half of the
+        cases they are the people most like one of them, as in a family or a gang of peers."""
+        cast = rng.permutation(np.unique(self.speakers))
+        if rng.random() < 0.5:
+            means = unit_rows(
+                np.array([identity(self.vectors[self.speakers == x]).mean(0) for x in cast])
+            )
+            cast = cast[np.argsort(-means @ means[0])]
         usual, unevenness = (
             2 ** rng.uniform(1.5, 5 if people > 4 else 6.5),
             rng.choice([0.1, 0.4, 0.8]),
@@ -395,7 +411,7 @@ class Pool(NamedTuple):
                 rng.permutation(np.flatnonzero(self.speakers == who))[
                     : max(round(usual * rng.lognormal(0, unevenness)), 2 if people < 3 else 1)
                 ]
-                for who in rng.permutation(np.unique(self.speakers))[:people]
+                for who in cast[:people]
             ]
         )
         codes = np.unique(self.speakers[rows], return_inverse=True)[1]
@@ -405,12 +421,12 @@ class Pool(NamedTuple):
 Trials = list[tuple[Evidence, np.ndarray, np.ndarray]]  # with each trial's truth and weight
 
 
-def regress(trials: Trials) -> Regression:
+def regress(question: str, trials: Trials) -> Regression:
     table = np.vstack([evidence.table() for evidence, _, _ in trials])
     truth, weights = (np.concatenate([trial[i] for trial in trials]) for i in (1, 2))
     low, high = np.quantile(table, [0.002, 0.998], axis=0).round(4)
     fitted = Regression(low.tolist(), high.tolist(), [])
-    line = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky")
+    line = LogisticRegression(C=INVERSE_PENALTY[question], solver="newton-cholesky")
     line.fit(fitted.terms(table)[:, :-1], truth, weights)
     return fitted._replace(weights=np.append(line.coef_, line.intercept_).round(3).tolist())
 
@@ -475,7 +491,7 @@ def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, Regression
         trials["known"] += known_trials(rng, pool, is_own)
         for _ in range(0 if is_own else 6):
             trials["sets"] += set_trials(rng, pool)
-    found = {question: regress(some) for question, some in trials.items()}
+    found = {question: regress(question, some) for question, some in trials.items()}
     trials.clear()
     for case, hierarchy, evidence in cases:
         hierarchy = hierarchy.with_odds(found["merger"].log_odds(evidence))
@@ -487,7 +503,7 @@ def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, Regression
                 placed = grouping.placement_evidence(hierarchy, groups, case.seconds, is_own)
                 weights = np.full(len(groups), len(groups) ** -0.5)
                 trials[question].append((placed, matches(case.speakers, groups), weights))
-    return found | {question: regress(some) for question, some in trials.items()}
+    return found | {question: regress(question, some) for question, some in trials.items()}
 
 
 def all_odds(pools: list[Pool], seed: int) -> dict[str, Any]:
