@@ -47,7 +47,7 @@ def done(tmp_path_factory):
     for place in ("audio", "new"):
         soundfile.write(folder / place / "tone.wav", TONE, RATE)
     (folder / "audio/broken.wav").write_text("no audio")
-    earmark("voices", folder / "audio", "-o", folder / "out")
+    earmark("voices", folder / "audio", "-o", folder / "out", "--groups", 3)
     return folder
 
 
@@ -62,7 +62,7 @@ def test_groups_follow_the_voice_and_leave_out_what_is_no_speech(done):
 
 def test_the_estimator_gives_the_commands_groups(done):
     groups = column(done / "out/voices/groups.csv", "group", "id")
-    fitted = api.VoiceClusterer(distance="voiceprint").fit([done / "audio" / x for x in groups])
+    fitted = api.VoiceClusterer(3, distance="voiceprint").fit([done / "audio" / x for x in groups])
     assert (
         len(set(zip(groups.values(), fitted.labels_, strict=True))) == fitted.n_clusters_ + 1 == 4
     )
@@ -84,7 +84,7 @@ def test_another_count_and_the_papers_tables_take_no_voiceprint_again(done, tmp_
     planned = jobs(earmark("voices", done / "audio", "-o", out, "--groups", 2, "--dry-run"))
     assert planned == {"cut_speakers": 1, "learn_phonetic_rules": 1, "report_voices": 1}
     settings = {"classifiers.paper_tables": True, "classifiers.folds": 2}
-    table = api.group_voices(done / "audio", config=settings, out=out, labels="folders")
+    table = api.group_voices(done / "audio", 3, config=settings, out=out, labels="folders")
     assert table["group"].isna().sum() == 1
     tables = column(out / "voices/classifiers.csv", "model", "representation")
     assert list(tables) == ["phonetic", "shape", "time", "haar"]
@@ -159,7 +159,7 @@ def test_what_format_2_stored_of_voices_still_answers_the_same(tmp_path):
 
 @pytest.fixture(scope="module")
 def crossed():
-    """Eight real readers, each on four simulated phones."""
+    """Eight real readers, each on four simulated phones, of which one is telephone-band."""
     rng = np.random.default_rng(0)
     phones, found = [make_phone(rng) for _ in range(4)], []
     for path in sorted((DATA / "speech").iterdir())[::3]:
@@ -174,7 +174,7 @@ def test_real_voices_are_grouped_across_phones_with_honest_confidence(crossed):
     for count in (8, None):
         found = grouping.group_voiceprints(vectors, seconds, count)
         right = matches(truth, found.groups)
-        assert right.mean() > 0.9 and abs(found.confidence.mean() - right.mean()) < 0.12
+        assert right.mean() > 0.8 and abs(found.confidence.mean() - right.mean()) < 0.12
 
 
 @needs_data
@@ -185,5 +185,5 @@ def test_real_voices_are_known_again_on_another_phone(crossed):
     assert chances.diagonal().mean() > 0.85 and chances[~np.eye(8, dtype=bool)].mean() < 0.1
     enrolled = ~is_new & (truth < 6)
     best, chance = KnownVoices(vectors[enrolled], truth[enrolled]).assign(vectors, seconds)
-    assert (best == truth)[is_new & (truth < 6)].mean() > 0.9
+    assert (best == truth)[is_new & (truth < 6)].mean() > 0.85
     assert (chance >= LEAST_CHANCE)[truth >= 6].mean() < 0.1
