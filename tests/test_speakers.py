@@ -90,13 +90,14 @@ def test_another_count_and_the_papers_tables_take_no_voiceprint_again(done, tmp_
     assert list(tables) == ["phonetic", "shape", "time", "haar"]
 
 
-def test_assign_names_known_voices_but_no_stranger_and_no_tone(done, tmp_path):
+def test_assign_names_known_voices_but_no_tone(done, tmp_path):
     assign(done / "out", [str(done / "new")], make_config({"out": str(tmp_path)}), 1)
     groups = column(done / "out/voices/groups.csv", "group", "id")
     found = {row["path"]: row for row in rows(tmp_path / "assigned.csv")}
     assert found.pop("tone.wav")["note"] == "not speech"
-    right = [row["cluster"] == groups.get(path[:-5] + "0.wav", "") for path, row in found.items()]
-    assert np.mean(right) > 0.9
+    known = [path for path in found if path[:-5] + "0.wav" in groups]
+    assert [found[path]["cluster"] for path in known] == [groups[x[:-5] + "0.wav"] for x in known]
+    assert len(known) == 6
 
 
 def test_verify_finds_a_swapped_recording(done, tmp_path):
@@ -175,6 +176,11 @@ def test_real_voices_are_grouped_across_phones_with_honest_confidence(crossed):
         found = grouping.group_voiceprints(vectors, seconds, count)
         right = matches(truth, found.groups)
         assert right.mean() > 0.8 and abs(found.confidence.mean() - right.mean()) < 0.12
+    counts = [
+        grouping.group_voiceprints(vectors[rows], seconds[rows]).groups.max() + 1
+        for rows in (truth == 5, (truth == 5) | (truth == 4))
+    ]
+    assert counts == [1, 2]
 
 
 @needs_data

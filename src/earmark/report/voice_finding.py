@@ -31,7 +31,7 @@ def cautions(
     count, found = len(set(table["group"]) - {None}), []
     if estimate == 1:
         found.append(
-            "No real grouping was found: nothing shows more than one voice."
+            "No real grouping was found: most likely, all is one voice."
             + " The groups are there only because their number was given." * (count > 1)
         )
     if "confidence" in table:
