@@ -1,0 +1,161 @@
+"""Fit the odds of `earmark case`: of a handset, and of one phone for two sets of notes.
+
+    fit_case.py DATA_DIR SCRATCH_DIR [fit]
+
+It uses the channel method's training recordings, and should follow each new fit of that method.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import make_case
+import numpy as np
+import training
+from corpora import RATE, Part
+from sklearn.linear_model import LogisticRegression
+
+from earmark.methods.channel.metric import renumber
+from earmark.methods.channel.spectra import Measures
+from earmark.methods.clustering.metrics import contingency
+from earmark.methods.ties import odds
+from earmark.methods.ties.handsets import handset_evidence
+from earmark.methods.ties.ladder import Groups, Ladder, Likeness, climb
+
+from common import Bench, main, show
+
+SEIZED = (0, 2, 3, 5, 7)  # of the phones of `ring`; the last made none of its notes
+EXAMINER, LABORATORY, CLIPS = 7, 21, 10  # a person and a quiet place that `ring` does not use
+PENALTY = 1.0
+Example = tuple[dict[str, np.ndarray], np.ndarray]
+
+
+class Case(NamedTuple):
+    kind: str
+    measures: Measures
+    devices: np.ndarray
+    speakers: np.ndarray
+    is_reference: np.ndarray
+
+
+def examiners_clips(rng: np.random.Generator, studio: Path) -> Iterator[Part]:
+    """References for the `ring` that this `rng` would make."""
+    people, phones, places = make_case.cast(rng, studio)
+    for phone in np.repeat(SEIZED, CLIPS):
+        voice = make_case.read(people[EXAMINER])
+        speech = make_case.excerpt(rng, voice, int(rng.uniform(3, 10) * RATE))
+        yield Part(make_case.record(rng, speech, places[LABORATORY], phones[phone]), phone, "", "")
+
+
+def _joined(parts: list[Measures]) -> Measures:
+    return Measures(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def with_examiner(ring: training.Labelled, clips: training.Labelled, kept: np.ndarray) -> Case:
+    """`kept` are numbers among the SEIZED."""
+    rows = np.isin(clips.devices, kept)
+    devices = np.append(ring.devices, np.array(SEIZED)[clips.devices[rows]])
+    is_reference = np.arange(len(devices)) >= len(ring.devices)
+    speakers = np.append(ring.speakers, np.full(rows.sum(), ring.speakers.max() + 1))
+    measures = _joined([ring.measures, clips.measures.take(rows)])
+    return Case("examiner", measures, devices, speakers, is_reference)
+
+
+def _by_speakers(rng: np.random.Generator, case: Case, speakers: int) -> Case:
+    """About half of the phones are seized, and a few speakers' clips on each are its references."""
+    is_reference, phones = np.zeros(len(case.devices), bool), np.unique(case.devices)
+    for phone in rng.permutation(phones)[: rng.integers(1, len(phones) // 2 + 2)]:
+        own = case.devices == phone
+        chosen = rng.permutation(np.unique(case.speakers[own]))[:speakers]
+        rows = rng.permutation(np.flatnonzero(own & np.isin(case.speakers, chosen)))
+        is_reference[rows[: min(CLIPS, own.sum() // 2)]] = True
+    return case._replace(is_reference=is_reference)
+
+
+def cases(bench: Bench) -> Iterator[Case]:
+    rng, chains = np.random.default_rng(0), []
+    for one in training.recordings(bench):
+        name = one.name.removesuffix("-own").rstrip("0123456789")
+        whole = Case(name, one.measures, one.devices, one.speakers, one.devices < 0)
+        if name == "ring" and not one.name.endswith("-own"):
+            seed, studio = int(one.name[4:]), bench.data / "one-chain" / one.source
+            parts = partial(examiners_clips, np.random.default_rng([seed, *b"ring"]), studio)
+            clips = training.measured(bench, "examiner", one.source, one.name, parts)
+            for count in (1, 3, 5):
+                yield with_examiner(one, clips, rng.permutation(len(SEIZED))[:count])
+        if name == "crossed":
+            yield from (_by_speakers(rng, whole, speakers) for speakers in (1, 2, 2))
+        elif one.kind == "everyday":
+            yield _by_speakers(rng, whole, 1) if name in ("siblings", "household") else whole
+        elif one.kind == "microphones" and name in ("case", "processed", "messenger", "twins"):
+            rows = np.sort(rng.permutation(len(one.devices))[:240])
+            drawn = Case("microphones", one.measures.take(rows), *(x[rows] for x in whole[2:]))
+            yield _by_speakers(rng, drawn, 3)
+        elif one.kind == "real":
+            chains += [one] * (one.name in training.ONE_CHAIN)
+            for count in (3, 6, 12):
+                rows = training.draw(rng, one.speakers, count)
+                drawn = Case("real", one.measures.take(rows), *(x[rows] for x in whole[2:]))
+                yield _by_speakers(rng, drawn, 1)
+    for count in (2, 3, 4, 5) * 4:
+        chosen = [chains[i] for i in rng.permutation(len(chains))[:count]]
+        picks = [training.draw(rng, one.speakers, rng.integers(2, 6)) for one in chosen]
+        measures = _joined([one.measures.take(i) for one, i in zip(chosen, picks, strict=True)])
+        devices = np.repeat(range(count), [*map(len, picks)])
+        speakers = np.concatenate([one.speakers[i] for one, i in zip(chosen, picks, strict=True)])
+        mixed = Case("chains", measures, devices, renumber(speakers * count + devices), devices < 0)
+        yield _by_speakers(rng, mixed, 1)
+
+
+def _picked(evidence: dict, truth: np.ndarray, kept: np.ndarray) -> Example:
+    return {name: values[kept] for name, values in evidence.items()}, truth[kept]
+
+
+def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
+    likeness, usable = Likeness(case.measures, ladder), ladder.stand_in >= 0
+    known, asked = usable & case.is_reference, usable & ~case.is_reference
+    rows, devices, speakers = ladder.stand_in[asked], case.devices[asked], case.speakers[asked]
+    if known.any():
+        seized, codes = np.unique(case.devices[known], return_inverse=True)
+        evidence = handset_evidence(likeness, rows, Groups(ladder.stand_in[known], codes))
+        truth = devices[:, None] == seized
+        yield "handset", _picked(evidence, truth, np.ones_like(truth))
+    names, codes = np.unique(np.c_[speakers, ladder.clusters[rows]], axis=0, return_inverse=True)
+    sets, phones = Groups(rows, codes), contingency(codes, devices).argmax(axis=1)
+    evidence, truth = likeness(sets, sets), phones[:, None] == phones
+    is_one, is_pair = names[:, :1] == names[:, 0], ~np.eye(len(names), dtype=bool)
+    yield "one person", _picked(evidence, truth, is_one & is_pair)
+    if case.kind != "microphones":  # whose speakers have a clip or two on each phone
+        yield "two people", _picked(evidence, truth, ~is_one)
+
+
+def regress(found: list[Example]) -> dict:
+    """A case counts by the root of its number of examples, as these are far from independent."""
+    found = [(evidence, truth) for evidence, truth in found if len(truth)]
+    names = list(found[0][0])
+    table = np.vstack([np.column_stack([one[name] for name in names]) for one, _ in found])
+    weights = np.concatenate([np.full(len(truth), len(truth) ** -0.5) for _, truth in found])
+    model = LogisticRegression(C=1 / PENALTY, max_iter=1000)
+    model.fit(table, np.concatenate([truth for _, truth in found]), weights)
+    slopes = dict(zip(names, model.coef_.T.round(4).tolist(), strict=True))
+    return {"weights": slopes, "biases": model.intercept_.round(4).tolist()}
+
+
+def fit(bench: Bench) -> None:
+    """Write the odds into the package."""
+    found = defaultdict(list)
+    for case in cases(bench):
+        for name, example in examples(case, climb(case.measures, 2000, 0)):
+            found[name].append(example)
+    provenance = {"script": "benchmarks/fit_case.py", "data": training.CREDITS}
+    fitted = {name: regress(some) for name, some in found.items()}
+    odds.FILE.write_text(json.dumps({"provenance": provenance, "odds": fitted}, indent=1) + "\n")
+    for name, some in found.items():
+        show(name, f"{sum(len(truth) for _, truth in some)} examples")
+
+
+if __name__ == "__main__":
+    main(fit)
