@@ -15,7 +15,7 @@ from earmark.workflow.edges import (
     setting,
     when,
 )
-from earmark.workflow.planning import experiment, inputs, phones, voices
+from earmark.workflow.planning import case, experiment, inputs, phones, voices
 from earmark.workflow.rules import connect
 
 
@@ -31,6 +31,7 @@ include: "rules/models.smk"
 include: "rules/devices.smk"
 include: "rules/experiment.smk"
 include: "rules/voices.smk"
+include: "rules/case.smk"
 
 
 rule all:
@@ -56,6 +57,13 @@ rule voice_groups:
     """The groups alone, without rules or report."""
     input:
         CUT,
+
+
+rule case:
+    input:
+        output_of("devices"),
+        when(case.has_voices, output_of("voices")),
+        output_of("report_case"),
 
 
 rule experiment:

@@ -10,6 +10,12 @@ series: []
 # A labels CSV, or `folders`. Clustering never sees labels.
 labels: null
 
+# For `case`: a folder with a subfolder of recordings for each seized handset.
+references: null
+
+# For `case`: the output of `calibrate`, for ratios.
+calibration: null
+
 # Folder for the results.
 out: results
 

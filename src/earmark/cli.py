@@ -96,6 +96,27 @@ def demo(
 
 
 @workflow_command
+def case(
+    context: typer.Context, audio: Audio, out: Out,
+    references: Annotated[
+        str | None, Option(metavar="DIR", help="A subfolder of recordings for each seized handset.")
+    ] = None,
+    labels: Labels = None,
+    calibration: Annotated[
+        str | None, Option(metavar="DIR", help="The output of `calibrate`, for ratios.")
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The case's title or number.")] = None,
+    examiner: Annotated[str | None, Option(metavar="TEXT", help="Who answers for it.")] = None,
+    cores: Cores = None, config: ConfigFile = None,
+    set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
+) -> str:  # fmt: skip
+    """Name each note's handset, and find who uses which phones."""
+    given = {"references": references, "labels": labels, "calibration": calibration}
+    given |= {"report.title": title, "report.examiner": examiner}
+    return _workflow("case", context, **audio_input(audio), **given)
+
+
+@workflow_command
 def devices(
     context: typer.Context, audio: Audio, out: Out, devices: Devices = None,
     method: Method = None,
@@ -157,10 +178,13 @@ def assign(
 
 @app.command()
 def verify(
-    model: Model, inputs: Inputs, out: Out, labels: Labels = None,
+    model: Annotated[
+        Path, Argument(metavar="CASE_OUT|MODEL_DIR", help="The OUT of `case`, or a voices model.")
+    ],
+    inputs: Inputs, out: Out, labels: Labels = None,
     cores: Cores = None, config: ConfigFile = None, set_: Set = None,
 ) -> str:  # fmt: skip
-    """Check voiceprints against a saved grouping."""
+    """Check exhibits against a case, or voiceprints against a saved grouping."""
     from earmark.casework.verify import verify
 
     settings = commands.configure(config, set_, out=out, labels=labels)

@@ -19,6 +19,11 @@ from earmark.report.player import Player
 from earmark.report.record import Files, write_record
 
 
+def _hash_of(model: Path) -> dict[str, str]:
+    is_case = model.suffix == ".csv"
+    return {"case_sha256": list_files(model)[0].sha256} if is_case else stated_hash(model)
+
+
 @dataclass(frozen=True)
 class Results:
     stage: Path
@@ -40,7 +45,7 @@ class Results:
             "labels_sha256": list_files(labels)[0].sha256 if labels.is_file() else None,
             "out": Path(self.config.out).absolute(),
         }
-        model = stated_hash(self.model) if self.model else {}
+        model = _hash_of(self.model) if self.model else {}
         record = write_record(self.stage / f"{self.prefix}{RECORD}", provenance, files, {}, **model)
         return self.stage / f"{self.prefix}{REPORT}", record, Player(provenance, REPORT, cores)
 
@@ -49,6 +54,6 @@ class Results:
 def results(
     name: str, table: str, inputs: Iterable[Path], model: Path | None, config: Config, command: str
 ) -> Iterator[Results]:
-    """`command` is the line that was typed, if any. `model` is a model.json."""
+    """`command` is the line that was typed, if any. `model` is a model.json, or a case's files.csv."""
     with replacing(Path(config.out), name, inputs, table, model=model) as (stage, prefix):
         yield Results(stage, prefix, config, command or f"earmark.{name}", model)

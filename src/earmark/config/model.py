@@ -53,6 +53,10 @@ class Config(Section):
     )
     series: list[str] = setting([], "Series files to group as voices, read as one set.")
     labels: str | None = setting(None, "A labels CSV, or `folders`. Clustering never sees labels.")
+    references: str | None = setting(
+        None, "For `case`: a folder with a subfolder of recordings for each seized handset."
+    )
+    calibration: str | None = setting(None, "For `case`: the output of `calibrate`, for ratios.")
     out: str = setting("results", "Folder for the results.", min_length=1)
     method: str = setting(
         CHANNEL,

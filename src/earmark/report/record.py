@@ -16,6 +16,12 @@ from earmark.version import __version__
 Files = Sequence[Mapping[str, Any]]
 
 
+def inputs_hash(files: Files) -> str:
+    """The hash of the files' own hashes, sorted, one to a line."""
+    hashes = "".join(sorted(f"{row['sha256']}\n" for row in files if row["sha256"]))
+    return hashlib.sha256(hashes.encode()).hexdigest()
+
+
 def write_record(
     path: Path,
     provenance: Mapping[str, Any],
@@ -23,18 +29,14 @@ def write_record(
     scores: Mapping[str, float],
     **more: Any,
 ) -> dict[str, Any]:
-    """`inputs_sha256` is the hash of the files' own hashes, sorted, one to a line.
-
-    `more` is for `model_sha256` or `calibration_sha256`.
-    """
+    """`more` is for `model_sha256`, `calibration_sha256` or `case_sha256`."""
     versions = {"earmark": __version__, "python": platform.python_version()}
     versions |= {name: release(module) for module, name in LIBRARIES.items() if release(module)}
-    hashes = "".join(sorted(f"{row['sha256']}\n" for row in files if row["sha256"]))
     record = {
         "command": provenance["command"],
         "date": datetime.now().astimezone().isoformat(timespec="seconds"),
         "seed": provenance["config"]["seed"],
-        "inputs_sha256": hashlib.sha256(hashes.encode()).hexdigest(),
+        "inputs_sha256": inputs_hash(files),
         "labels_sha256": provenance["labels_sha256"],
         **more,
         "scores": scores,

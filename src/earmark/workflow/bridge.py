@@ -112,10 +112,8 @@ class Bridge:
     def _upstream(self) -> list[str]:
         config = self.config
         tables = [feature.vectors for feature in config.features.values()]
-        given = map(
-            os.path.normpath,
-            filter(None, [*config.audio_paths, *config.series, config.labels, *tables]),
-        )
+        named = [*config.audio_paths, *config.series, config.labels, config.references, *tables]
+        given = map(os.path.normpath, filter(None, named))
         made = [p for p in given if any(rule.is_producer(p) for rule in self.workflow.rules)]
         return [*self._awaited, *made]
 

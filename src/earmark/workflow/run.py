@@ -46,7 +46,8 @@ class Run(ExitStack):
         """`is_shared` lets another workflow's files lie in the folder too."""
         if self._is_claimed:
             return
-        inputs = [Path(path) for path in (*self.config.audio_paths, *self.config.series) if path]
+        given = (*self.config.audio_paths, *self.config.series, self.config.references)
+        inputs = [Path(path) for path in given if path]
         outputs = [name for rule in self.plan.rules.values() for name in rule.outputs]
         needed = {name.partition("/")[0] for name in outputs if is_shared}
         if self.dry and not self.sources.is_demo:
@@ -68,6 +69,7 @@ class Run(ExitStack):
     def _receipt(self, step: Step) -> Receipt:
         facts = {"recordings": self.sources.fingerprint} if step.is_audio else {}
         given = (*self.config.audio_paths, *self.config.series, self.config.labels)
+        given += (self.config.references,) * ("references" in step.arguments)
         places = [Path(name).expanduser() for name in given if name and name != FOLDERS]
         recorded = [str(path.absolute()) for path in places if "provenance" in step.arguments]
         return Receipt(step.rule, step.outputs, facts | {step.rule: step.key}, recorded)

@@ -12,6 +12,7 @@ from earmark.files.atomic import staged, write_text
 from earmark.files.folder import is_ours
 from earmark.files.labels import FOLDERS, Labels, read_labels
 from earmark.files.listing import Entry, check_unchanged, folder_of, list_files
+from earmark.files.references import References, list_references
 from earmark.workflow.digest import code_digest, digest
 from earmark.workflow.shards import Shard, make_shards
 
@@ -55,6 +56,14 @@ class Sources:
     def shards(self) -> list[Shard]:
         candidates = [entry for entry in self.entries if not entry.reason]
         return make_shards(candidates, **self.config.shards.model_dump())
+
+    @cached_property
+    def references(self) -> References | None:
+        if not self.config.references:
+            return None
+        found = list_references(Path(self.config.references).expanduser().absolute(), self.out)
+        self._watched += [(found.root, entry) for entry in found.entries if not entry.reason]
+        return found
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,0 +1,57 @@
+"""A case's references and its calibration."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from earmark.files.inventory import listed_facts
+from earmark.workflow.plan import Aside, Job
+from earmark.workflow.shards import make_shards
+
+
+def has_voices(job: Job) -> bool:
+    """One exhibit can be weighed against handsets, but not grouped."""
+    return sum(len(shard.entries) for shard in job.sources.shards) > 1
+
+
+def batches(job: Job) -> list[dict[str, Any]]:
+    """The references' shards."""
+    entries = job.sources.references.entries if job.sources.references else []
+    candidates = [entry for entry in entries if not entry.reason]
+    return [{"batch": one} for one in make_shards(candidates, **job.config.shards.model_dump())]
+
+
+def batch_audio(job: Job) -> Aside:
+    """The arguments of a `Reader` of the job's batch."""
+    assert job.sources.references
+    entries = job.wildcards["batch"].entries
+    content = [[entry.path, entry.sha256] for entry in entries]
+    return Aside({"root": str(job.sources.references.root), "files": entries}, content)
+
+
+def references(job: Job) -> Aside | None:
+    """Their folder, each file's handset, and which of the input's files they are themselves."""
+    if not (found := job.sources.references):
+        return None
+    places = {os.path.normpath(found.root / entry.path) for entry in found.entries}
+    paths = (entry.path for entry in job.sources.entries)
+    facts = {
+        "handsets": found.handsets,
+        "others": listed_facts(found.entries),
+        "in_input": [path for path in paths if os.path.normpath(job.sources.root / path) in places],
+    }
+    return Aside(facts | {"root": str(found.root)}, facts)
+
+
+def calibration(job: Job) -> Aside | None:
+    """A calibration that cannot be used starts no job."""
+    if not job.config.calibration:
+        return None
+    from earmark.casework import store
+    from earmark.casework.calibration import Calibration
+
+    folder = Path(job.config.calibration).expanduser().absolute()
+    Calibration.load(folder)
+    return Aside(str(folder), store.stated_hash(store.find_model(folder, store.CALIBRATION)))
