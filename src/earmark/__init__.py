@@ -6,7 +6,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from earmark.api import cluster_devices, group_voices
+    from earmark.api import (
+        assign,
+        calibrate,
+        cluster_devices,
+        compare,
+        examine_case,
+        group_voices,
+        run_experiment,
+        simulate_corpus,
+        verify,
+    )
     from earmark.errors import EarmarkError
     from earmark.estimators import ChannelClusterer, HybridClusterer, VoiceClusterer
     from earmark.files.bundle import load_intermediate
@@ -25,13 +35,23 @@ __all__ = [
     "ScorecardClassifier",
     "VoiceClusterer",
     "__version__",
+    "assign",
+    "calibrate",
     "cluster_devices",
+    "compare",
     "dtw_distances",
+    "examine_case",
     "group_voices",
     "load_intermediate",
+    "run_experiment",
+    "simulate_corpus",
+    "verify",
 ]
 _MODULES = {
-    "api": ("cluster_devices", "group_voices"),
+    "api": (
+        *("assign", "calibrate", "cluster_devices", "compare", "examine_case"),
+        *("group_voices", "run_experiment", "simulate_corpus", "verify"),
+    ),
     "methods.classifiers.c45": ("C45Classifier",),
     "methods.classifiers.ripper": ("RipperClassifier",),
     "methods.classifiers.scorecard": ("ScorecardClassifier",),

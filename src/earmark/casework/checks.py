@@ -1,4 +1,4 @@
-"""Other evidence on each cluster: its files' metadata, and whether a voice or a place explains it."""
+"""Other evidence on each cluster: its metadata, and whether one voice or place explains it."""
 
 from __future__ import annotations
 

@@ -50,7 +50,9 @@ def recheck(case: Path, inputs: Sequence[Path], out: Path) -> tuple[Rows, Rows, 
     root = folder_of(inputs).resolve()
     if home != root and home.is_relative_to(root):  # the case's results lie among its exhibits
         own = f"{home.relative_to(root).as_posix()}/"
-        entries = [entry for entry in entries if entry.path in old or not entry.path.startswith(own)]
+        entries = [
+            entry for entry in entries if entry.path in old or not entry.path.startswith(own)
+        ]
     new, rows = {printable(entry.path): entry for entry in entries}, []
     gone = defaultdict(list)
     for path in sorted(old.keys() - new.keys(), reverse=True):

@@ -108,7 +108,9 @@ def _several_phones(ties: Ties) -> Iterator[dict[str, Any]]:
         for number in own[1:]:
             if ties.uses[number].is_named and ties.person[main, number] < LIKELY:
                 pair = [ties.uses[main], ties.uses[number]]
-                what = f"another voice than those on {pair[0].place}: forwarded, or by someone else."
+                what = (
+                    f"another voice than those on {pair[0].place}: forwarded, or by someone else."
+                )
                 whose = f"{name}'s {_size(pair[1:])} on {pair[1].place}"
                 wording = f"{whose} hold {what}", f"{whose} may hold {what}"
                 yield _finding("two voices", pair, 1 - ties.person[main, number], *wording)
@@ -139,9 +141,8 @@ def _changes(ties: Ties) -> Iterator[dict[str, Any]]:
 
 
 def _sharing(ties: Ties, members: Sequence[int], chance: float) -> dict[str, Any]:
-    uses, usual = [ties.uses[n] for n in sorted(members)], {}
-    for use in ties.uses:
-        usual.setdefault(use.person, use.phone)
+    uses = [ties.uses[n] for n in sorted(members)]
+    usual = {use.person: use.phone for use in reversed(ties.uses)}
     owners = [use.person for use in uses if usual[use.person] == use.phone]
     guests = [use.person for use in uses if use.person not in owners]
     people = _and(use.person for use in uses)

@@ -26,7 +26,7 @@ Rows = list[dict[str, Any]]
 
 @dataclass(frozen=True)
 class Seized:
-    """`names` are all the handsets. The arrays have an entry for each distinct, usable reference."""
+    """`names` are all the handsets. The arrays are of the distinct, usable references."""
 
     names: list[str]
     recordings: np.ndarray  # its place among the case's recordings
@@ -107,7 +107,9 @@ def add_ratios(
 def _advice(row: Mapping[str, Any]) -> str:
     more = f"clips of {ADVISED_SECONDS} s or more, with pauses, in the app that made the exhibits"
     if row["clips"] < FEWEST_CLIPS:
-        return f"Too few. Record {ADVISED_CLIPS - row['clips']} more {more}, in two or three places."
+        return (
+            f"Too few. Record {ADVISED_CLIPS - row['clips']} more {more}, in two or three places."
+        )
     if row["wrong"] or row["mistaken"]:
         return (
             "It can be taken for another handset. Check that each clip is in its own folder, "

@@ -120,7 +120,9 @@ def gather_uses(notes: Rows) -> list[Use]:
         key = note["person"], note["cluster"], note["handset"]
         uses.setdefault(key, Use(*key)).notes.append(note)
     counts = Counter(note["person"] for note in notes)
-    return sorted(uses.values(), key=lambda u: (-counts[u.person], u.person, -len(u.notes), u.place))
+    return sorted(
+        uses.values(), key=lambda u: (-counts[u.person], u.person, -len(u.notes), u.place)
+    )
 
 
 def telling(uses: Sequence[Use]) -> list[Use]:
@@ -154,10 +156,10 @@ def link_uses(uses: Sequence[Use], likeness: Likeness | None, handsets: np.ndarr
 
 
 def name_phones(uses: Sequence[Use], linked: Sequence[Use], same: np.ndarray) -> None:
-    """Give each use its `phone`. One too small to be `linked` follows the largest that is like it."""
+    """Give each use its `phone`. One too small to be `linked` follows the largest like it."""
     phones, taken = join_phones(same), Counter[str]()
     for phone in dict.fromkeys(phones.tolist()):
-        members = [linked[i] for i in np.flatnonzero(phones == phone)]
+        members = [linked[i] for i in np.flatnonzero(phones == phone).tolist()]
         clusters = sorted({int(use.cluster) for use in members if use.cluster})
         name = " or ".join(sorted({use.handset for use in members} - {""}))
         name = name or f"cluster {'+'.join(map(str, clusters))}"

@@ -54,6 +54,6 @@ class Results:
 def results(
     name: str, table: str, inputs: Iterable[Path], model: Path | None, config: Config, command: str
 ) -> Iterator[Results]:
-    """`command` is the line that was typed, if any. `model` is a model.json, or a case's files.csv."""
+    """`command` is the line that was typed, if any. `model` is a model.json or a files.csv."""
     with replacing(Path(config.out), name, inputs, table, model=model) as (stage, prefix):
         yield Results(stage, prefix, config, command or f"earmark.{name}", model)

@@ -9,6 +9,8 @@ import numpy as np
 
 from earmark.files.inventory import path_of, piece_of
 
+PIECES = ("segment", "start", "end")  # the columns that only files cut into pieces have
+
 
 def cluster_rows(
     keys: Sequence[str], spans: np.ndarray, clusters: np.ndarray, confidence: np.ndarray

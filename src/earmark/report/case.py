@@ -51,7 +51,6 @@ def _handsets(case: Case) -> Rows:
             row
             | {"exhibits": len(own), "sure": sum(note["confidence"] >= SURE for note in own)}
             | {"people": Counter(note["person"] for note in own).most_common()}
-            | {"makes": sorted({note.get("model") or note.get("make") or "" for note in own} - {""})}
         )
     return rows
 

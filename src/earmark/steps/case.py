@@ -14,7 +14,7 @@ from earmark.casework.people import Rows
 from earmark.casework.ratios import PROPOSITIONS
 from earmark.files import inventory as listing
 from earmark.files.bundle import Shards, load
-from earmark.files.clusters import cluster_rows
+from earmark.files.clusters import PIECES, cluster_rows
 from earmark.files.tables import write_table
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.spectra import Measures
@@ -28,7 +28,6 @@ from earmark.steps.ladder import read_case
 
 NO_REFERENCES: dict[str, Any] = {"root": "", "handsets": {}, "others": [], "in_input": []}
 MOST_SENTENCES = 10  # in the summary
-PIECES = ("segment", "start", "end")
 
 
 def _exhibits(
