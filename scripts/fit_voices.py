@@ -477,9 +477,10 @@ def set_trials(rng: np.random.Generator, pool: Pool) -> Trials:
     return [(evidence, np.array([1, 0]), np.ones(2))]
 
 
-def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, Regression]:
+def fit_odds(pools: list[Pool], recited: Pool, is_own: bool, seed: int) -> dict[str, Regression]:
     """The regressions, on cases drawn from the pools. For a user's embedding, they are fitted on
-    the network's embedding alone."""
+    the network's embedding alone. `recited` voices teach caution with strangers; in the
+    mergers they would make one real voice on several phones count as several."""
     rng, trials, cases = np.random.default_rng(seed), defaultdict(list), []
     if is_own:
         pools = [one._replace(vectors=one.vectors[:, : voiceprint.EMBEDDING]) for one in pools]
@@ -491,6 +492,11 @@ def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, Regression
         trials["known"] += known_trials(rng, pool, is_own)
         for _ in range(0 if is_own else 6):
             trials["sets"] += set_trials(rng, pool)
+    if not is_own:
+        other_rng = np.random.default_rng(seed + 1)
+        for _ in range(CASES // len(pools)):
+            trials["known"] += known_trials(other_rng, recited, is_own)
+            trials["sets"] += [x for _ in range(6) for x in set_trials(other_rng, recited)]
     found = {question: regress(question, some) for question, some in trials.items()}
     trials.clear()
     for case, hierarchy, evidence in cases:
@@ -506,10 +512,10 @@ def fit_odds(pools: list[Pool], is_own: bool, seed: int) -> dict[str, Regression
     return found | {question: regress(question, some) for question, some in trials.items()}
 
 
-def all_odds(pools: list[Pool], seed: int) -> dict[str, Any]:
+def all_odds(pools: list[Pool], recited: Pool, seed: int) -> dict[str, Any]:
     odds: dict[str, Any] = defaultdict(dict)
     for kind, is_own in (("voiceprint", False), ("any embedding", True)):
-        for question, regression in fit_odds(pools, is_own, seed).items():
+        for question, regression in fit_odds(pools, recited, is_own, seed).items():
             odds[question][kind] = regression._asdict()
     return odds
 
@@ -543,6 +549,14 @@ def held_out_clips(folders: list[Path], seed: int) -> Iterator[list[tuple[np.nda
         conditions = replace(conditions, clips=(turns * len(files),) * 8)
         clips = make_clips(speakers, conditions, 10 * seed + number)
         yield [(clip.sound.astype(np.float32), clip.speaker) for clip in clips]
+
+
+def synthetic_clips() -> list[tuple[np.ndarray, str]]:
+    """Voices that differ, though all say the same few vowels in one manner, as people do who
+    recite one text."""
+    conditions = replace(NOTES, clips=(60,) * 8, rooms=12, own_rooms=0, seconds=(2, 6), codec="wav")
+    clips = make_clips(synthetic_speakers(30, seed=98), conditions, 98)
+    return [(clip.sound.astype(np.float32), clip.speaker) for clip in clips]
 
 
 def make_pool(clips: list[tuple[np.ndarray, str]], weights: Weights) -> Pool:
@@ -582,6 +596,7 @@ def main() -> None:
         counts = {"speakers trained on": len(fitted[name]), "speakers calibrated on": len(kept_out)}
         data.append({"credit": corpus.credit, "licence": corpus.licence, **counts})
     held += [sorted((given.data / name).iterdir()) for name in OTHERS if name != "noise"]
+    data += [{"credit": "Earmark's synthetic voices and tones", "licence": "MIT"}]
     data += [{"credit": credit, "licence": licence} for credit, licence in OTHERS.values()]
 
     @cache
@@ -609,6 +624,7 @@ def main() -> None:
     pools = stage(
         "pools", lambda: [tuple(make_pool(some, background.weights())) for some in clips()]
     )
+    recited = stage("synthetic", lambda: tuple(make_pool(synthetic_clips(), background.weights())))
     commit = ["git", "-C", str(Path(__file__).parent), "rev-parse", "HEAD"]
     record = {
         "sha256": hashlib.sha256(background.WEIGHTS.read_bytes()).hexdigest(),
@@ -616,7 +632,7 @@ def main() -> None:
         "commit": subprocess.check_output(commit, text=True).strip(),
         "data": data,
         "left out": "All speakers of the benchmarks; all of an4, emodb, grid, vctk and dev-clean",
-        "odds": all_odds([Pool(*pool) for pool in pools], SEED),
+        "odds": all_odds([Pool(*pool) for pool in pools], Pool(*recited), SEED),
     }
     text = re.sub(r"\s+(?=-?[\d.e-]+,?\n)", " ", json.dumps(record, indent=1))  # a list to a line
     background.RECORD.write_text(text + "\n")

@@ -90,7 +90,7 @@ def test_another_count_and_the_papers_tables_take_no_voiceprint_again(done, tmp_
     assert list(tables) == ["phonetic", "shape", "time", "haar"]
 
 
-def test_assign_names_known_voices_but_no_tone(done, tmp_path):
+def test_assign_names_known_voices_but_no_tone_and_is_sure_of_no_stranger(done, tmp_path):
     assign(done / "out", [str(done / "new")], make_config({"out": str(tmp_path)}), 1)
     groups = column(done / "out/voices/groups.csv", "group", "id")
     found = {row["path"]: row for row in rows(tmp_path / "assigned.csv")}
@@ -98,6 +98,7 @@ def test_assign_names_known_voices_but_no_tone(done, tmp_path):
     known = [path for path in found if path[:-5] + "0.wav" in groups]
     assert [found[path]["cluster"] for path in known] == [groups[x[:-5] + "0.wav"] for x in known]
     assert len(known) == 6
+    assert max(float(found[path]["confidence"]) for path in found if path not in known) < 0.9
 
 
 def test_verify_finds_a_swapped_recording(done, tmp_path):
