@@ -31,6 +31,7 @@ include: "rules/models.smk"
 include: "rules/devices.smk"
 include: "rules/experiment.smk"
 include: "rules/voices.smk"
+include: "rules/timeline.smk"
 include: "rules/case.smk"
 
 
@@ -59,9 +60,16 @@ rule voice_groups:
         CUT,
 
 
+rule timeline:
+    input:
+        output_of("list_recordings"),
+        output_of("report_timeline"),
+
+
 rule case:
     input:
         output_of("devices"),
+        output_of("timeline"),
         when(case.has_voices, output_of("voices")),
         output_of("report_case"),
 

@@ -49,6 +49,7 @@ rule report_case:
     output:
         out("case/handsets.csv"),
         out("case/people.csv"),
+        out("case/parts.csv"),
         out("case/findings.csv"),
         out("case/metadata.csv"),
         out("case/files.csv"),

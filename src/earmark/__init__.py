@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         group_voices,
         run_experiment,
         simulate_corpus,
+        trace_timeline,
         verify,
     )
     from earmark.errors import EarmarkError
@@ -45,12 +46,13 @@ __all__ = [
     "load_intermediate",
     "run_experiment",
     "simulate_corpus",
+    "trace_timeline",
     "verify",
 ]
 _MODULES = {
     "api": (
         *("assign", "calibrate", "cluster_devices", "compare", "examine_case"),
-        *("group_voices", "run_experiment", "simulate_corpus", "verify"),
+        *("group_voices", "run_experiment", "simulate_corpus", "trace_timeline", "verify"),
     ),
     "methods.classifiers.c45": ("C45Classifier",),
     "methods.classifiers.ripper": ("RipperClassifier",),

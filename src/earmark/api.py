@@ -101,6 +101,20 @@ def cluster_devices(
         return _table(folder / "devices/clusters.csv", "cluster", "confidence", *PIECES)
 
 
+def trace_timeline(
+    inputs: Paths,
+    *,
+    config: Settings = None,
+    out: str | Path | None = None,
+    cores: int | None = None,
+) -> pd.DataFrame:
+    """As `earmark timeline`. Returns the rows of `parts.csv`; `channel` is <NA> for all of them."""
+    with _configured(config, out, **audio_input(inputs)) as settings:
+        parts = _run("timeline", "trace_timeline", settings, cores) / "timeline/parts.csv"
+        table = _table(parts, "channel", "start", "end", "source", "confidence")
+    return table.astype({"channel": "Int64"})
+
+
 def _as_files(inputs: Any, scratch: Path) -> list[str | Path]:
     if isinstance(inputs, pd.DataFrame):
         table = inputs.rename(columns=lambda name: name if isinstance(name, str) else f"t{name}")

@@ -129,6 +129,15 @@ def devices(
 
 
 @workflow_command
+def timeline(
+    context: typer.Context, audio: Audio, out: Out, cores: Cores = None,
+    config: ConfigFile = None, set_: Set = None, profile: Profile = None, dry_run: DryRun = False,
+) -> str:  # fmt: skip
+    """Find where inside each recording the phone changes."""
+    return _workflow("timeline", context, **audio_input(audio))
+
+
+@workflow_command
 def experiment(
     context: typer.Context, audio: Audio, out: Out, labels: Labels = None,
     devices: Devices = None, cores: Cores = None, config: ConfigFile = None,

@@ -29,6 +29,7 @@ class Case:
 
     is_demo: bool
     notes: Rows
+    parts: Rows  # of the exhibits that hold several phones
     files: Rows
     references: Rows
     validation: Rows

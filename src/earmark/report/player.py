@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -53,9 +53,12 @@ def excerpt(path: Path, stretch: Stretch, seconds: int) -> dict[str, Any]:
     loudness = np.convolve(frame_energy(audio, RATE, RATE), np.ones(seconds), "valid")
     first = int(loudness.argmax()) * RATE if len(audio) > seconds * RATE else 0
     samples = audio[first : first + seconds * RATE]
+    return _clip(samples, (audio.start + first) / RATE)
+
+
+def _clip(samples: np.ndarray, start: float) -> dict[str, Any]:
     gain = PEAK / (float(np.abs(samples).max()) or PEAK)
     soundfile.write(file := io.BytesIO(), samples * gain, RATE, format="FLAC")
-    start = (audio.start + first) / RATE
     return {
         "data": embedded("audio/flac", file.getvalue()),
         "start": round(start, 2),
@@ -70,9 +73,12 @@ class Sound:
     file: Mapping[str, Any]  # its row of recordings.csv
     stretch: Stretch | None
     link: str
+    clip: Callable[[], dict[str, Any]] | None = None  # if its samples are at hand
 
     def embed(self, seconds: int | None) -> dict[str, Any]:
         """An excerpt of `seconds`; if that is left open, a small file goes in as it is."""
+        if self.clip:
+            return self.clip()
         path = self.root / self.file["path"]
         try:
             if not (seconds or self.stretch) and (kind := media_type(self.file)):
@@ -110,11 +116,24 @@ class Player:
         if (known := self._numbers.get((root, file["path"], stretch))) is not None:
             return known
         self._numbers[root, file["path"], stretch] = len(self._sounds)
+        self._sounds.append(Sound(root, file, stretch, self.link(root, file)))
+        return len(self._sounds) - 1
+
+    def link(self, root: Path, file: Mapping[str, Any]) -> str:
+        """Empty if the page cannot play the file where it lies."""
         base, parent = self._link_to(root), file["path"].rpartition("/")[0]
         has_link = base and media_type(file) and not (parent and self._is_archived(root / parent))
-        link = f"{base}/{quote(os.fsencode(file['path']))}" if has_link else ""
-        self._sounds.append(Sound(root, file, stretch, link))
-        return len(self._sounds) - 1
+        return f"{base}/{quote(os.fsencode(file['path']))}" if has_link else ""
+
+    def add_clip(
+        self, root: Path, file: Mapping[str, Any], samples: np.ndarray, start: float
+    ) -> int:
+        """A featured sound whose samples are at hand, from `start` seconds into its file."""
+        stretch = round(start, 2), round(start + len(samples) / RATE, 2)
+        clip = partial(_clip, samples, start)
+        self._sounds.append(Sound(root, file, stretch, self.link(root, file), clip))
+        self.feature(number := len(self._sounds) - 1)
+        return number
 
     def add_rows(self, root: Path, rows: Iterable[dict[str, Any]], key: str = "path") -> None:
         """Give `KEY_sound` to rows that are, or have as `file`, a row of recordings.csv. A piece

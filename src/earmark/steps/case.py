@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.casework import checks, custody, findings, handsets, people, store
+from earmark.casework import checks, custody, findings, handsets, parts, people, store
 from earmark.casework.people import Rows
 from earmark.casework.ratios import PROPOSITIONS
 from earmark.files import inventory as listing
@@ -17,6 +17,7 @@ from earmark.files.bundle import Shards, load
 from earmark.files.clusters import PIECES, cluster_rows
 from earmark.files.tables import write_table
 from earmark.methods.channel.method import Corpus
+from earmark.methods.channel.scorer import KnownPhones
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.ties.ladder import Ladder, Likeness
 from earmark.report.case import Case, write_report
@@ -25,6 +26,8 @@ from earmark.report.record import write_record
 from earmark.report.tables import notes as joined
 from earmark.steps.inventory import Others, inventory
 from earmark.steps.ladder import read_case
+from earmark.steps.spectra import read_corpus
+from earmark.steps.traces import read_changed
 
 NO_REFERENCES: dict[str, Any] = {"root": "", "handsets": {}, "others": [], "in_input": []}
 MOST_SENTENCES = 10  # in the summary
@@ -46,10 +49,10 @@ def _exhibits(
 
 
 def _name_handsets(
-    notes: Rows, chances: np.ndarray, seized: handsets.Seized, measures: Measures, known: Rows
+    notes: Rows, chances: np.ndarray, seized: handsets.Seized, remarks: list[str], known: Rows
 ) -> None:
     """Give each note its row of handsets.csv. `known` are the references' files."""
-    numbers, remarks = [note["number"] for note in notes], Corpus(measures).notes
+    numbers = [note["number"] for note in notes]
     answers = handsets.handset_rows(chances[numbers], seized, [remarks[n] for n in numbers])
     files = {name: [row for row in known if row["handset"] == name] for name in seized.names}
     twins = set(seized.rows.tolist())
@@ -57,6 +60,20 @@ def _name_handsets(
         conflict = checks.against_references(note, files.get(answer["handset"], []))
         twin = "it is itself one of the references" * (note["row"] in twins)
         note |= answer | {"note": joined(answer["note"], conflict, twin), "conflict": conflict}
+
+
+def _place_parts(
+    spectra: Sequence[Path],
+    placement: Path,
+    sources: Measures,
+    chances: np.ndarray,
+    seized: handsets.Seized,
+) -> Rows:
+    if not len(chances):
+        return []
+    _, _, corpus = read_corpus(spectra)
+    phones = KnownPhones.learn(corpus.kept, load(placement)["clusters"][0][corpus.rows])
+    return parts.place_parts(read_changed(spectra), sources, phones, chances, seized)
 
 
 def _summary(case: Case) -> str:
@@ -67,6 +84,8 @@ def _summary(case: Case) -> str:
     for row in case.findings[:MOST_SENTENCES]:
         lines.append(f"{row['doubt'].capitalize()} ({row['chance']:.2f}): {row['sentence']}")
     lines += ["No sign of a second phone, a shared one or a change."] * (not case.findings)
+    if changed := len({part["path"] for part in case.parts}):
+        lines.append(f"{changed} exhibit(s) may hold several phones; case/parts.csv places each.")
     return "\n".join([*lines, *case.remarks, "Read case/report.html first.", ""])
 
 
@@ -74,6 +93,7 @@ def _write_tables(out: Path, case: Case) -> None:
     pieces = [name for name in PIECES if any(name in note for note in case.notes[:1])]
     write_table(out / "handsets.csv", [*handsets.COLUMNS, *pieces], case.notes)
     write_table(out / "people.csv", people.COLUMNS, case.people)
+    write_table(out / "parts.csv", parts.COLUMNS, case.parts)
     write_table(out / "findings.csv", findings.COLUMNS, case.findings)
     write_table(out / "metadata.csv", checks.COLUMNS, case.metadata)
     columns = [*listing.COLUMNS, "role", "handset"]
@@ -100,7 +120,7 @@ def report_case(
 ) -> None:
     out, given = folder / "case", references or NO_REFERENCES
     columns, owners = (labels or {}).get("columns", {}), given["handsets"]
-    keys, known_keys, measures = read_case(spectra, reference_spectra)
+    keys, known_keys, measures, mixed = read_case(spectra, reference_spectra)
     rungs = Ladder(**load(ladder))
     likeness = Likeness(measures, rungs) if len(rungs.clusters) else None
     files = [row | {"role": "exhibit"} for row in inventory(spectra, others)]
@@ -113,9 +133,13 @@ def report_case(
     notes = [note for note in notes if note["path"] not in aside]
 
     names = [owners.get(listing.path_of(key), "") for key in known_keys]
-    seized = handsets.Seized.of(sorted(set(owners.values())), names, rungs.stand_in, len(keys))
-    chances = handsets.weigh_exhibits(likeness, rungs.stand_in[: len(keys)], seized)
-    _name_handsets(notes, chances, seized, measures, known)
+    of_files, of_sources = np.split(rungs.stand_in, [len(keys) + len(known_keys)])
+    seized = handsets.Seized.of(sorted(set(owners.values())), names, of_files, len(keys))
+    weighed = handsets.weigh_exhibits(likeness, np.r_[of_files[: len(keys)], of_sources], seized)
+    chances = weighed[: len(keys)] * (1 - mixed[: len(keys), None])
+    _name_handsets(notes, chances, seized, Corpus(measures, mixed=mixed).notes, known)
+    sources = measures.take(np.arange(len(of_files), len(mixed)))
+    placed = _place_parts(spectra, placement, sources, weighed[len(keys) :], seized)
     remarks, metrics, stated = people.credit(notes, columns), None, {}
     if calibration and references:
         asked = measures.take(np.array([note["number"] for note in notes], int))
@@ -134,6 +158,7 @@ def report_case(
     case = Case(
         is_demo=is_demo,
         notes=notes,
+        parts=[part for part in placed if part["path"] not in aside],
         files=files,
         references=known,
         validation=handsets.validation_rows(likeness, seized),

@@ -10,9 +10,8 @@ import numpy as np
 from earmark.errors import too_few
 from earmark.files.bundle import Bundle, load
 from earmark.methods.channel.answer import Search
-from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.tree import Tree
-from earmark.steps.spectra import read_measures
+from earmark.steps.spectra import read_corpus
 
 
 def _stored(found: Search) -> Bundle:
@@ -38,7 +37,7 @@ def _restored(stored: Bundle) -> Search:
 
 
 def find_channels(spectra: Sequence[Path], anchors: int, seed: int) -> Bundle:
-    corpus = Corpus(read_measures(spectra)[1])
+    _, _, corpus = read_corpus(spectra)
     searches = corpus.search(anchors, seed)
     count = max(int(corpus.place(searches, None, 0, seed).clusters.max()) + 1, 1)
     return {"searches": list(map(_stored, searches)), "seed": seed, "count": count}
@@ -48,10 +47,10 @@ def place_recordings(
     spectra: Sequence[Path], search: Path, devices: int | None, min_confidence: float
 ) -> Bundle:
     """`clusters` has one row, as the paper's methods have one for each kernel."""
-    (keys, measures), found = read_measures(spectra), load(search)
+    (keys, _, corpus), found = read_corpus(spectra), load(search)
     if devices and devices > len(keys):
         raise too_few(len(keys), devices)
     searches = list(map(_restored, found["searches"]))
-    placed = Corpus(measures).place(searches, devices, min_confidence, found["seed"])
+    placed = corpus.place(searches, devices, min_confidence, found["seed"])
     facts = {"given": devices, "estimate": found["count"]}
     return {"keys": keys, **placed._asdict(), "clusters": placed.clusters[None], **facts}

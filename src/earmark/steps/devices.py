@@ -15,14 +15,13 @@ from earmark.files.bundle import Shards, load
 from earmark.files.clusters import cluster_rows
 from earmark.files.inventory import count_line
 from earmark.files.tables import write_table
-from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import KnownPhones
 from earmark.methods.clustering.metrics import label_scores, overlap
 from earmark.report.devices import Finding, write_report
 from earmark.report.player import Player
 from earmark.report.record import write_record
 from earmark.steps.inventory import Others, inventory
-from earmark.steps.spectra import read_measures
+from earmark.steps.spectra import read_corpus
 
 
 def write_clusters(path: Path, rows: list[dict[str, Any]]) -> None:
@@ -65,6 +64,8 @@ def _summary(finding: Finding) -> str:
         f"Devices by {finding.method}: {len(sizes)} cluster(s), count {how}; "
         f"sizes {shown or 'none'}; {(clusters < 0).sum()} unassigned."
     )
+    if several := int((finding.corpus.mixed > 0).sum()):
+        lines.append(f"{several} recording(s) may hold more than one phone: run earmark timeline.")
     if scores:
         lines.append(
             f"Against {scores['labelled']} labels: ACC {scores['acc']:.1f}, "
@@ -88,18 +89,17 @@ def report_devices(
     threads: int,
     paper: Path | None = None,
 ) -> None:
-    (keys, measures), placed, out = read_measures(spectra), load(channel), folder / "devices"
+    (keys, measures, corpus), placed, out = read_corpus(spectra), load(channel), folder / "devices"
     clusters, confidence = placed["clusters"][0], placed["confidence"]
     if paper:
         clusters = load(paper)["clusters"][0]
         # The paper gives no confidence: take ours, times how far the two methods agree.
         confidence = confidence * overlap(clusters, placed["nearest"])
-    spans, files, corpus = (
-        Shards(spectra).gather("spans"),
-        inventory(spectra, others),
-        Corpus(measures),
-    )
+    spans, files = Shards(spectra).gather("spans"), inventory(spectra, others)
     rows = cluster_rows(keys, spans, clusters, confidence)
+    if corpus.mixed.any():
+        for row, chance, note in zip(rows, corpus.mixed, corpus.notes, strict=True):
+            row["note"] = note if chance else ""
     write_clusters(out / "clusters.csv", rows)
     links = write_links(out / "links.csv", placed, clusters)
     phones = KnownPhones.learn(measures.take(corpus.rows), clusters[corpus.rows])

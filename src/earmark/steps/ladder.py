@@ -7,24 +7,34 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.files.bundle import Bundle, load
-from earmark.methods.channel.spectra import Measures
+from earmark.files.bundle import Bundle, Shards, load
+from earmark.methods.channel.spectra import Measures, stack
 from earmark.methods.ties.ladder import climb
 from earmark.steps.spectra import read_measures
+from earmark.steps.traces import read_changed, source_measures
 
 
 def read_case(
     spectra: Sequence[Path], reference_spectra: Sequence[Path]
-) -> tuple[list[str], list[str], Measures]:
-    """The keys of the exhibits and of the references, and the measures of both in that order."""
+) -> tuple[list[str], list[str], Measures, np.ndarray]:
+    """The keys of the exhibits and of the references; then measures, and chances of holding two
+    chains: of the exhibits, the references, and the sources of exhibits that hold several."""
     keys, measures = read_measures(spectra)
-    if not any(load(path, "keys")["keys"] for path in reference_spectra):
-        return keys, [], measures
-    known, more = read_measures(reference_spectra)
-    return keys, known, Measures(*map(np.concatenate, zip(measures, more, strict=True)))
+    known: list[str] = []
+    found, mixed = [measures], [Shards(spectra).gather("mixed")]
+    if any(load(path, "keys")["keys"] for path in reference_spectra):
+        known, measures = read_measures(reference_spectra)
+        found.append(measures)
+        mixed.append(Shards(reference_spectra).gather("mixed"))
+    if sources := source_measures(read_changed(spectra)):
+        found.append(stack(sources))
+        mixed.append(np.zeros(len(sources)))
+    measures = Measures(*map(np.concatenate, zip(*found, strict=True)))
+    return keys, known, measures, np.concatenate(mixed)
 
 
 def cluster_case(
     spectra: Sequence[Path], reference_spectra: Sequence[Path], anchors: int, seed: int
 ) -> Bundle:
-    return climb(read_case(spectra, reference_spectra)[2], anchors, seed)._asdict()
+    *_, measures, mixed = read_case(spectra, reference_spectra)
+    return climb(measures, anchors, seed, mixed)._asdict()

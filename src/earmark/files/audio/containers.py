@@ -16,7 +16,8 @@ from earmark.files.audio.lengths import (
     is_part_of_an_mp3_frame,
     tag_length,
 )
-from earmark.files.audio.samples import BLOCK_VALUES, DAMAGED, Audio, Unusable, check_limits
+from earmark.files.audio.samples import DAMAGED, Audio, Unusable, check_limits
+from earmark.files.audio.store import BLOCK_VALUES
 from earmark.files.audio.window import File, read_at, size_of
 
 # Containers that hold their own audio. Playlists, concat lists and manifests are not among them.

@@ -13,8 +13,9 @@ import soundfile
 from earmark.files.archives import open_input
 from earmark.files.audio.joins import joined_parts
 from earmark.files.audio.lengths import TRAILER_BYTES, data_chunk
-from earmark.files.audio.samples import BLOCK_VALUES, DAMAGED, Audio, Unusable, check_limits
+from earmark.files.audio.samples import DAMAGED, Audio, Unusable, check_limits
 from earmark.files.audio.sniff import HEAD, is_lossless, is_silk, not_audio
+from earmark.files.audio.store import BLOCK_VALUES
 from earmark.files.audio.window import File, Window, read_at, size_of
 
 CUT_OFF = "damaged: cut off, or its header gives a wrong length; the audio present is used"

@@ -34,12 +34,14 @@ class Reader:
     keys: list[str] = field(default_factory=list)
     spans: list[tuple[float, float]] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
+    audio: Audio = field(init=False)  # the whole file of the latest recording
 
     def __iter__(self) -> Iterator[Samples]:
         for entry in (Entry(*fields) for fields in self.files):
             audio = self._open(entry)
             if audio is None:
                 continue
+            self.audio = audio
             for piece, span in enumerate(cut_at_pauses(audio, self.pieces, self.seconds)):
                 self.keys.append(make_key(entry.sha256, piece, entry.path))
                 self.spans.append((span[0] / RATE, span[1] / RATE))

@@ -1,18 +1,16 @@
-"""Mono samples at the working rate, held on disk once they are long."""
+"""A decoded file: its channels' mix at the working rate, and what was noticed on the way."""
 
 from __future__ import annotations
 
-import tempfile
 from dataclasses import dataclass
 
 import numpy as np
-import soxr
 
 from earmark import limits
+from earmark.files.audio.sides import MOST_SIDES, Sides
+from earmark.files.audio.store import Store
 from earmark.methods.samples import RATE, Samples, finest_step
 
-IN_MEMORY_BYTES = 2**26
-BLOCK_VALUES = 2**20
 DEAD = 1e-3  # a channel with less than this share of the strongest one's power
 LOUDEST = 1e6  # float files may pass 1; beyond this a value is corrupt
 DAMAGED = "damaged: parts could not be decoded or are cut off; the rest is used"
@@ -66,23 +64,19 @@ def mix_down(block: np.ndarray) -> np.ndarray:
     return block @ (np.where(inverted, -1, 1) * live / live.sum()).astype(np.float32)
 
 
-class Audio:
+class Audio(Store):
     """A decoded file. Decoders `append` blocks and `finish`; everything else slices it."""
 
     def __init__(self, codec: str, sample_rate: int, channels: int) -> None:
+        super().__init__()
         self.codec, self.sample_rate, self.channels = codec, sample_rate, channels
         self.seconds = 0.0
         self.notes: list[str] = []
         self.metadata: dict[str, str] = {}  # container, encoder, make and model, as the file says
         self.silent = True
         self.step = 1.0  # of the quantisation, before mixing and resampling
-        self._store = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
-        self._length = 0
-        self._rate = RATE
-        self._resampler: soxr.ResampleStream | None = None
-
-    def __del__(self) -> None:
-        self._store.close()
+        self.sides: dict[int, Store] = {}  # its channels from 1, if they hold different sounds
+        self._sides = Sides(channels) if 1 < channels <= MOST_SIDES else None
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -96,13 +90,11 @@ class Audio:
             block = np.where(np.abs(block) < LOUDEST, block, np.float32(0))
             self.note("damaged: samples that were NaN or out of range are set to zero")
         self.step = min(self.step, finest_step(block[:, 0]))
-        mono = np.ascontiguousarray(mix_down(block))
+        if self._sides:
+            self._sides.append(block, rate, self)
+        mono = mix_down(block)
         self.silent &= bool(mono.min() == mono.max())
-        if rate != self._rate:
-            self.finish()
-            self._rate = rate
-            self._resampler = None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
-        self._write(mono, last=False)
+        self.write(mono, rate)
 
     def extend(self, other: Audio) -> Audio:
         """Add another finished recording to this finished one."""
@@ -110,27 +102,17 @@ class Audio:
         check_limits(RATE, 1, self.seconds)
         self.silent &= other.silent
         self.step = min(self.step, other.step)
-        for start in range(0, len(other), BLOCK_VALUES):
-            self._write(other[start : start + BLOCK_VALUES], last=False)
+        for number in other.sides.keys() - self.sides.keys():
+            self.sides[number] = Store()
+            self.sides[number].copy(self)
+        for number, side in self.sides.items():
+            side.copy(other.sides.get(number, other))
+        self.copy(other)
         for note in other.notes:
             self.note(note)
         return self
 
     def finish(self) -> Audio:
-        self._write(np.zeros(0, np.float32), last=True)
-        self._resampler = None
+        self.flush()
+        self.sides, self._sides = self._sides.finish() if self._sides else {}, None
         return self
-
-    def _write(self, mono: np.ndarray, last: bool) -> None:
-        if self._resampler is not None:
-            mono = self._resampler.resample_chunk(mono, last=last)
-        self._store.write(mono.data)
-        self._length += len(mono)
-
-    def __len__(self) -> int:
-        return self._length
-
-    def __getitem__(self, where: slice, /) -> np.ndarray:
-        start, stop, _ = where.indices(self._length)
-        self._store.seek(4 * start)
-        return np.frombuffer(self._store.read(4 * max(stop - start, 0)), np.float32)

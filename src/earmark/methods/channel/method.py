@@ -21,6 +21,9 @@ COARSE = 2.0**-10  # a quantisation step at or above this buries a phone's own f
 PARTNERS = 3  # that are listed for each cluster, and beyond those, all links above LIKELY
 LIKELY = 0.1
 THIN, OTHER_DEPTH = "too short or faint to place", "its bit depth is unlike the other recordings'"
+SEVERAL = 0.9  # from this chance of holding two chains, a recording is given no cluster
+TWO_CHAINS = "holds more than one recording chain: see `earmark timeline`"
+PERHAPS_TWO = "may hold more than one recording chain: see `earmark timeline`"
 NARROW = "narrowband: compared on the band that all recordings share"
 
 
@@ -78,17 +81,21 @@ def _likely_links(links: np.ndarray) -> list[tuple[int, int, float]]:
 
 
 class Corpus:
-    """The recordings that count as evidence: not thin, of the usual bit depth, and one of each
-    set of copies.
+    """The recordings that count as evidence: not thin, of the usual bit depth, of one chain, and
+    one of each set of copies.
 
     `rows` are those recordings; `stand_in` is every recording's place among them, or -1.
+    `mixed` is each recording's chance of holding two chains, by which its confidence falls.
     """
 
-    def __init__(self, measures: Measures, weights: Weights | None = None) -> None:
+    def __init__(
+        self, measures: Measures, weights: Weights | None = None, mixed: np.ndarray | None = None
+    ) -> None:
+        self.mixed = mixed = np.zeros(len(measures.seconds)) if mixed is None else mixed
         self.weights = weights or shipped()
         thin, coarse = is_thin(measures), is_coarse(measures)
         odd = coarse != (2 * (coarse & ~thin).sum() > (~thin).sum())
-        self.rows = sound = np.flatnonzero(~thin & ~odd)
+        self.rows = sound = np.flatnonzero(~thin & ~odd & (mixed < SEVERAL))
         self.stand_in = np.full(len(thin), -1)
         if len(sound):
             first, self.stand_in[sound] = np.unique(
@@ -97,7 +104,9 @@ class Corpus:
             self.rows = sound[first]
         self.kept = measures.take(self.rows)
         held = bands_held(measures)
-        self.notes = np.select([thin, odd, held < BANDS], [THIN, OTHER_DEPTH, NARROW], "").tolist()
+        causes = [mixed >= SEVERAL, thin, odd, mixed > 0, held < BANDS]
+        notes = [TWO_CHAINS, THIN, OTHER_DEPTH, PERHAPS_TWO, NARROW]
+        self.notes = np.select(causes, notes, "").tolist()
 
         # All recordings on the band that they share, and the wideband ones on the whole band too.
         held, self.parts = held[self.rows], []
@@ -133,6 +142,7 @@ class Corpus:
             return Placement(nowhere, nowhere, none, self.notes, [], np.zeros(0), [])
         with threadpool_limits(1):
             found = self._answer(searches, count, seed)
+        found = found._replace(confidence=found.confidence * (1 - self.mixed[self.rows]))
         kept = (found.confidence >= least) & (found.confidence > 0)
         sizes = np.bincount(found.clusters, kept)
         order = np.argsort(-sizes, kind="stable")

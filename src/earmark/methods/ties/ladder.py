@@ -30,8 +30,8 @@ class Ladder(NamedTuple):
     rungs: np.ndarray  # (rungs, rows): the clusters at each count, finest last
 
 
-def climb(measures: Measures, anchors: int, seed: int) -> Ladder:
-    corpus = Corpus(measures)
+def climb(measures: Measures, anchors: int, seed: int, mixed: np.ndarray | None = None) -> Ladder:
+    corpus = Corpus(measures, mixed=mixed)
     searches = corpus.search(anchors, seed)
     if not searches:
         none = np.zeros(0, int)
