@@ -18,19 +18,30 @@ import training
 from corpora import RATE, Part
 from sklearn.linear_model import LogisticRegression
 
+from earmark.casework.people import FEWEST_NOTES
 from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.clustering.metrics import contingency
 from earmark.methods.ties import odds
 from earmark.methods.ties.handsets import handset_evidence
-from earmark.methods.ties.ladder import Groups, Ladder, Likeness, climb
+from earmark.methods.ties.ladder import Ladder, climb
+from earmark.methods.ties.likeness import Groups, Likeness
+from earmark.methods.ties.people import pair_evidence
 
 from common import Bench, main, show
 
 SEIZED = (0, 2, 3, 5, 7)  # of the phones of `ring`; the last made none of its notes
 EXAMINER, LABORATORY, CLIPS = 7, 21, 10  # a person and a quiet place that `ring` does not use
-PENALTY = 1.0
-Example = tuple[dict[str, np.ndarray], np.ndarray]
+MOST_WEIGHT = {"handset": 20, "one person": 3, "two people": 10}  # of one case
+SHARES = {"examiner": 2, "siblings": 0.5, "household": 0.5}  # other kinds of case count once
+
+
+class Example(NamedTuple):
+    """The pairs of one case."""
+
+    kind: str
+    evidence: dict[str, np.ndarray]
+    truth: np.ndarray
 
 
 class Case(NamedTuple):
@@ -110,8 +121,8 @@ def cases(bench: Bench) -> Iterator[Case]:
         yield _by_speakers(rng, mixed, 1)
 
 
-def _picked(evidence: dict, truth: np.ndarray, kept: np.ndarray) -> Example:
-    return {name: values[kept] for name, values in evidence.items()}, truth[kept]
+def _picked(case: Case, evidence: dict, truth: np.ndarray, kept: np.ndarray) -> Example:
+    return Example(case.kind, {name: x[kept] for name, x in evidence.items()}, truth[kept])
 
 
 def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
@@ -122,24 +133,26 @@ def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
         seized, codes = np.unique(case.devices[known], return_inverse=True)
         evidence = handset_evidence(likeness, rows, Groups(ladder.stand_in[known], codes))
         truth = devices[:, None] == seized
-        yield "handset", _picked(evidence, truth, np.ones_like(truth))
+        yield "handset", _picked(case, evidence, truth, np.ones_like(truth))
     names, codes = np.unique(np.c_[speakers, ladder.clusters[rows]], axis=0, return_inverse=True)
     sets, phones = Groups(rows, codes), contingency(codes, devices).argmax(axis=1)
-    evidence, truth = likeness(sets, sets), phones[:, None] == phones
-    is_one, is_pair = names[:, :1] == names[:, 0], ~np.eye(len(names), dtype=bool)
-    yield "one person", _picked(evidence, truth, is_one & is_pair)
-    if case.kind != "microphones":  # whose speakers have a clip or two on each phone
-        yield "two people", _picked(evidence, truth, ~is_one)
+    evidence, truth = pair_evidence(likeness, sets), phones[:, None] == phones
+    is_one, is_telling = names[:, :1] == names[:, 0], sets.sizes >= FEWEST_NOTES
+    is_pair = np.outer(is_telling, is_telling) & ~np.eye(len(names), dtype=bool)
+    yield "one person", _picked(case, evidence, truth, is_one & is_pair)
+    yield "two people", _picked(case, evidence, truth, ~is_one & is_pair)
 
 
-def regress(found: list[Example]) -> dict:
-    """A case counts by the root of its number of examples, as these are far from independent."""
-    found = [(evidence, truth) for evidence, truth in found if len(truth)]
-    names = list(found[0][0])
-    table = np.vstack([np.column_stack([one[name] for name in names]) for one, _ in found])
-    weights = np.concatenate([np.full(len(truth), len(truth) ** -0.5) for _, truth in found])
-    model = LogisticRegression(C=1 / PENALTY, max_iter=1000)
-    model.fit(table, np.concatenate([truth for _, truth in found]), weights)
+def regress(found: list[Example], most: float) -> dict:
+    """A case counts by the root of its number of pairs, as these are far from independent, and for
+    `most` at most."""
+    found = [one for one in found if len(one.truth)]
+    names, sizes = list(found[0].evidence), np.array([len(one.truth) for one in found])
+    table = np.vstack([np.column_stack([one.evidence[name] for name in names]) for one in found])
+    counts = np.minimum(sizes**0.5, most) * [SHARES.get(one.kind, 1) for one in found]
+    weights = np.repeat(counts / sizes, sizes)
+    model = LogisticRegression(solver="newton-cholesky")
+    model.fit(table, np.concatenate([one.truth for one in found]), weights)
     slopes = dict(zip(names, model.coef_.T.round(4).tolist(), strict=True))
     return {"weights": slopes, "biases": model.intercept_.round(4).tolist()}
 
@@ -151,10 +164,10 @@ def fit(bench: Bench) -> None:
         for name, example in examples(case, climb(case.measures, 2000, 0)):
             found[name].append(example)
     provenance = {"script": "benchmarks/fit_case.py", "data": training.CREDITS}
-    fitted = {name: regress(some) for name, some in found.items()}
+    fitted = {name: regress(some, MOST_WEIGHT[name]) for name, some in found.items()}
     odds.FILE.write_text(json.dumps({"provenance": provenance, "odds": fitted}, indent=1) + "\n")
     for name, some in found.items():
-        show(name, f"{sum(len(truth) for _, truth in some)} examples")
+        show(name, f"{sum(len(one.truth) for one in some)} examples")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,12 @@ import numpy as np
 
 from earmark.casework.people import FEWEST_NOTES, Columns, Rows, groups_of, label_of
 from earmark.errors import some
-from earmark.methods.ties.ladder import Likeness
+from earmark.methods.ties.likeness import Likeness
 
 FIELDS = ("make", "model", "encoder", "container")
 MAKERS = FIELDS[:2]  # these name the phone; the others name an app
 COLUMNS = ("cluster", "field", "values", "verdict", "detail")
+KNOWN_VOICE = 0.8  # the confidence at which a voice group stands for a voice
 MAINLY = 2  # a gap this many times another is the main one
 
 
@@ -83,6 +84,12 @@ def _explains(thing: str, values: Mapping[int, Counter[Any]], cluster: int) -> t
     return True, f"It could: it has one {thing}, which is in no other cluster."
 
 
+def _speaker(note: Mapping[str, Any], labels: Columns) -> str:
+    """Empty where only a doubtful voice group tells."""
+    is_known = note["known_by"] != "voice" or note["voice_confidence"] >= KNOWN_VOICE
+    return label_of(labels, note["path"], "speaker") or note["person"] * is_known
+
+
 def _by_sound(clusters: Mapping[int, Rows], likeness: Likeness) -> dict[int, tuple[bool, str]]:
     """A place changes the pauses far more than the speech, which is made close to the phone."""
     sets = {c: [note for note in own if note["row"] >= 0] for c, own in clusters.items()}
@@ -107,7 +114,7 @@ def cluster_checks(notes: Rows, labels: Columns, likeness: Likeness | None) -> R
         return []
     voices, places = {}, {}
     for cluster, own in clusters.items():
-        voices[cluster] = _tally(label_of(labels, n["path"], "speaker") or n["voice"] for n in own)
+        voices[cluster] = _tally(_speaker(note, labels) for note in own)
         places[cluster] = _tally(label_of(labels, n["path"], "room", "place") for n in own)
     heard, rows = _by_sound(clusters, likeness) if likeness else {}, []
     for cluster, own in clusters.items():

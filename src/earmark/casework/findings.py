@@ -146,7 +146,10 @@ def _sharing(ties: Ties, members: Sequence[int], chance: float) -> dict[str, Any
     owners = [use.person for use in uses if usual[use.person] == use.phone]
     guests = [use.person for use in uses if use.person not in owners]
     people = _and(use.person for use in uses)
-    what = "one phone: " + _and(f"{_size([use])} of {use.person} on {use.place}" for use in uses)
+    places = defaultdict(list)
+    for use in uses:
+        places[use.place].append(f"{_size([use])} of {use.person}")
+    what = "one phone: " + "; ".join(f"{place} has {_and(who)}" for place, who in places.items())
     if is_borrowed := bool(owners and guests):
         what += f". It is the usual phone of {_and(owners)}, so {_and(guests)} may have borrowed it"
     wording = f"{people} share {what}.", f"{people} may share {what}."

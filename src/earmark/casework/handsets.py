@@ -13,7 +13,7 @@ from earmark.casework.calibration import Calibration
 from earmark.casework.ratios import verbal
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.ties.handsets import NONE, UNDECIDED, decide, handset_chances, try_references
-from earmark.methods.ties.ladder import Likeness
+from earmark.methods.ties.likeness import Likeness
 from earmark.report.tables import notes
 
 COLUMNS = ("path", "handset", "confidence", "log10_lr", "note", "answer", "likeliest", "support")
@@ -35,10 +35,10 @@ class Seized:
 
     @classmethod
     def of(
-        cls, names: Sequence[str], handsets: Sequence[str], stand_in: np.ndarray | None, first: int
+        cls, names: Sequence[str], handsets: Sequence[str], stand_in: np.ndarray, first: int
     ) -> Seized:
         """`handsets` has the name for each of the case's recordings from the `first` on."""
-        rows = np.full(len(handsets), -1) if stand_in is None else stand_in[first:]
+        rows = stand_in[first:]
         codes = np.array([names.index(name) if name else -1 for name in handsets], int)
         kept = np.unique(np.c_[rows, codes], axis=0, return_index=True)[1]
         kept = kept[(rows[kept] >= 0) & (codes[kept] >= 0)]

@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from earmark.methods.ties.ladder import Groups, Likeness
+from earmark.casework.handsets import WORDS
+from earmark.methods.ties.handsets import UNDECIDED
+from earmark.methods.ties.likeness import Groups, Likeness
 from earmark.methods.ties.people import join_phones, same_phone, within_handsets
 
 COLUMNS = ("person", "cluster", "handset", "recordings", "first", "last", "phone", "known_by")
 FEWEST_NOTES = 3  # distinct ones of one person in one cluster, for any finding about them
 MOST_USES = 2000
-UNKNOWN = "no speech"
+UNKNOWN = "unknown"
 Rows = list[dict[str, Any]]
 Columns = Mapping[str, Mapping[str, str]]
 
@@ -126,13 +128,20 @@ def gather_uses(notes: Rows) -> list[Use]:
 
 
 def telling(uses: Sequence[Use]) -> list[Use]:
-    """Those that findings may rest on."""
+    """Those that findings may rest on: not the undecided rest of a use with a handset."""
+    named = {(use.person, use.cluster) for use in uses if use.handset}
+
+    def is_rest(use: Use) -> bool:
+        undecided = sum(note["answer"] == WORDS[UNDECIDED] for note in use.notes)
+        return (use.person, use.cluster) in named and 2 * undecided >= len(use.notes)
+
     kept = [
         use
         for use in uses
         if (use.cluster or use.handset)
         and len(use.distinct) >= FEWEST_NOTES
         and (use.is_named or use.person != UNKNOWN)
+        and not is_rest(use)
     ]
     largest = set(sorted(kept, key=lambda use: -len(use.notes))[:MOST_USES])
     return [use for use in kept if use in largest]

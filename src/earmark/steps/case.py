@@ -19,7 +19,8 @@ from earmark.files.tables import write_table
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import KnownPhones
 from earmark.methods.channel.spectra import Measures
-from earmark.methods.ties.ladder import Ladder, Likeness
+from earmark.methods.ties.ladder import Ladder
+from earmark.methods.ties.likeness import Likeness
 from earmark.report.case import Case, write_report
 from earmark.report.player import Player
 from earmark.report.record import write_record
@@ -40,11 +41,13 @@ def _exhibits(
     among the recordings and its `row` in the ladder."""
     shards, facts = Shards(spectra), {row["path"]: row for row in files}
     clusters = load(placement)["clusters"][0]
-    groups = load(voices)["groups"] if voices else np.zeros(len(shards), int)
+    lone = {"groups": np.full(len(shards), -1), "confidence": np.zeros(len(shards))}
+    grouping = load(voices) if voices else lone
     rows = cluster_rows(shards.keys, shards.gather("spans"), clusters, np.zeros(len(shards)))
     for number, row in enumerate(rows):
         row |= facts[row["path"]] | {"number": number, "row": int(ladder.stand_in[number])}
-        row["voice"] = int(groups[number]) + 1 or ""
+        row["voice"] = int(grouping["groups"][number]) + 1 or ""
+        row["voice_confidence"] = float(grouping["confidence"][number])
     return sorted(rows, key=lambda row: (row["path"], row.get("segment", 0)))
 
 

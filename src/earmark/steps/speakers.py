@@ -64,4 +64,4 @@ def cut_speakers(hierarchy: Path, groups: int | None) -> Bundle:
             for one, chance in zip(group, confidence, strict=True)
         ],
     }
-    return {"groups": found.groups, "given": groups, "table": table}
+    return {"groups": found.groups, "confidence": found.confidence, "given": groups, "table": table}

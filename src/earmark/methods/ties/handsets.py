@@ -7,13 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from earmark.methods.channel.metric import distances, means, renumber
 from earmark.methods.channel.weights import Evidence
-from earmark.methods.ties.ladder import Groups, Likeness
+from earmark.methods.clustering.spectral import unit_rows
+from earmark.methods.ties.likeness import LEAST_GAP, Groups, Likeness
 from earmark.methods.ties.odds import MOST_CHANCE, shipped
 
-DECIDED = 0.7  # the least chance at which an answer is given
+DECIDED = 2 / 3  # the least chance at which an answer is given
 NONE, UNDECIDED = -1, -2
 FOLDS = 5
+PASSES = 3
+CLAIM = 0.7  # a cluster starts as a handset's if this share of the references in it are
+FAR = 4.0  # a squared distance, in those of a typical member, at which a rival is none
+FEW = 3  # recordings
 
 
 class Trial(NamedTuple):
@@ -23,14 +29,46 @@ class Trial(NamedTuple):
     withdrawn: np.ndarray  # against the other handsets alone
 
 
+def _pinned(likeness: Likeness, references: Groups) -> tuple[np.ndarray, np.ndarray]:
+    """Constrained k-means, which learns its metric as it goes: each handset is a cluster that keeps
+    its references. Gives for all rows and handsets the log-ratio of the squared distances to the
+    nearest rival and to the handset, and the cosine with its references."""
+    start = renumber(likeness.ladder.rungs[-2])
+    count, held = start.max() + 1, references.shares(start) * references.sizes[:, None]
+    is_claimed = held.max(axis=0) >= np.maximum(2, CLAIM * held.sum(axis=0))
+    clusters = np.where(is_claimed, count + held.argmax(axis=0), np.arange(count))[start]
+    for _ in range(PASSES):
+        clusters[references.rows] = count + references.codes
+        names, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+        view, own = likeness.view(codes), (np.arange(len(codes)), codes)
+        # To each centre's predictive distribution, with the recording itself left out.
+        gaps = distances(view, means(view, codes)) * sizes / (sizes + 1) + LEAST_GAP
+        inflation = (sizes + 1) / np.maximum(sizes - 1, 1)
+        gaps[own] = np.where(sizes[codes] > 1, gaps[own] * inflation[codes], FAR)
+        clusters = names[gaps.argmin(axis=1)]
+    nearest, second = np.sort(np.c_[gaps, np.full(len(gaps), FAR)], axis=1)[:, :2].T[:, :, None]
+    gaps = gaps[:, names >= count]
+    margins = np.log(np.where(gaps == nearest, second, nearest) / gaps)
+    return margins, unit_rows(view) @ unit_rows(references.means(view)).T
+
+
 def handset_evidence(likeness: Likeness, rows: np.ndarray, references: Groups) -> Evidence:
-    """Each value has shape (rows, handsets)."""
-    evidence = dict(likeness(Groups(rows, np.arange(len(rows))), references))
-    scores = evidence["score"]
-    best, second = np.sort(np.pad(scores, ((0, 0), (0, 1))), axis=1)[:, :-3:-1].T[:, :, None]
-    evidence["rival"] = np.maximum(np.where(scores == best, second, best), 0)
+    """Of each exhibit alone, and of the exhibits that it is clustered with. Each value has shape
+    (rows, handsets)."""
+    ladder, evidence = likeness.ladder, {}
+    company = {"": np.arange(len(rows)), "cluster's ": ladder.clusters[rows]}
+    for level, groups in (company | {"finest cluster's ": ladder.rungs[-1][rows]}).items():
+        codes = renumber(groups)
+        found = likeness(Groups(rows, codes), references)
+        evidence |= {level + name: values[codes] for name, values in found.items()}
+    margins, cosines = (values[rows] for values in _pinned(likeness, references))
+    evidence |= {"margin": margins.clip(-1, 1), "nearest": 1.0 * (margins > 0), "cosine": cosines}
     # References of two handsets in one cluster show that the cluster is not one phone.
     evidence["others together"] = evidence["together"].sum(1, keepdims=True) - evidence["together"]
+    # References in a cluster of their own are more often cut off from their exhibits.
+    others = np.delete(ladder.clusters, references.rows)
+    is_bare = np.bincount(others, minlength=ladder.clusters.max() + 1) < FEW
+    evidence["alone"] = np.broadcast_to(references.shares(ladder.clusters) @ is_bare, margins.shape)
     return evidence
 
 
@@ -60,7 +98,7 @@ def decide(chances: np.ndarray) -> np.ndarray:
 def try_references(
     likeness: Likeness, known: np.ndarray, handsets: np.ndarray, count: int
 ) -> Trial:
-    """Cross-validation. Nothing need be learned again, as no label had a part in the likeness."""
+    """Cross-validation. The likeness need not be learned again, as no label had a part in it."""
 
     def answers(folds: np.ndarray) -> np.ndarray:
         found = np.full(len(known), UNDECIDED)

@@ -7,19 +7,27 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from scipy.special import betaln, expit, logsumexp
 
-from earmark.methods.ties.ladder import Groups, Likeness
+from earmark.methods.channel.weights import Evidence
+from earmark.methods.ties.likeness import Groups, Likeness
 from earmark.methods.ties.odds import MOST_CHANCE, shipped
 
+LIMITS = 1 - MOST_CHANCE, MOST_CHANCE
 STRAY = 0.02  # the share of notes on the wrong side of a change: misplaced, or sent late
+
+
+def pair_evidence(likeness: Likeness, sets: Groups) -> Evidence:
+    return {**likeness(sets, sets), "few": np.sqrt(np.add.outer(1 / sets.sizes, 1 / sets.sizes))}
 
 
 def same_phone(likeness: Likeness, sets: Groups, people: np.ndarray) -> np.ndarray:
     """Shape (sets, sets). `people` has each set's person. Between two sets of one person the
     voice explains nothing, so a smaller gap tells phones apart."""
-    evidence, odds = likeness(sets, sets), shipped()
+    evidence, odds = pair_evidence(likeness, sets), shipped()
     is_one = people[:, None] == people
     log_odds = np.where(is_one, odds["one person"](evidence), odds["two people"](evidence))
-    chances = expit((log_odds + log_odds.T) / 2).clip(1 - MOST_CHANCE, MOST_CHANCE)
+    chances = expit((log_odds + log_odds.T) / 2)
+    # The odds for one person are of sets in different clusters.
+    chances = (chances + (1 - chances) * evidence["together"] * is_one).clip(*LIMITS)
     np.fill_diagonal(chances, 1)
     return chances
 

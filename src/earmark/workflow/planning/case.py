@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from earmark.files.inventory import listed_facts
-from earmark.workflow.plan import Aside, Job
+from earmark.methods.samples import RATE
+from earmark.workflow.plan import Aside, Job, once_per_run
 from earmark.workflow.shards import make_shards
 
 
+MOST_HEARD, HEARD = 200, 60 * RATE  # files, and samples of each, in search of speech
+
+
+@once_per_run
 def has_voices(job: Job) -> bool:
-    """One exhibit can be weighed against handsets, but not grouped."""
-    return sum(len(shard.entries) for shard in job.sources.shards) > 1
+    """Whether two exhibits hold speech. With fewer, handsets are named but no voices grouped."""
+    from earmark.files.audio.recordings import Reader
+    from earmark.files.audio.samples import Span
+    from earmark.methods.speakers.voiceprint import take_voiceprint
+
+    entries = [entry for shard in job.sources.shards for entry in shard.entries][:MOST_HEARD]
+    reader = Reader(str(job.sources.root), entries)
+    heard = (one for one in reader if take_voiceprint(Span(one, 0, min(len(one), HEARD))).seconds)
+    return len(list(islice(heard, 2))) == 2
 
 
 def batches(job: Job) -> list[dict[str, Any]]:
