@@ -129,7 +129,8 @@ def test_references_among_the_input_are_no_exhibits_and_thin_ones_get_advice(dem
 
 def test_a_calibration_gives_ratios_for_the_likeliest_handset(demo, field, tmp_path):
     lab = tmp_path / "lab"
-    assert api.calibrate(field / "audio", field / "labels.csv", out=lab)["devices"][0] == 6
+    metrics = api.calibrate(field / "audio", field / "labels.csv", config=QUICK, out=lab)
+    assert metrics["devices"].tolist() == [6]
     labels = rows(field / "labels.csv")
     first, second = ([r["path"] for r in labels if r["device"][-1] == n] for n in "12")
     for folder, names in (("known/one", first[:8]), ("notes", first[8:16] + second[:8])):

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from earmark.errors import EarmarkError
 from earmark.files.inventory import listed_facts
 from earmark.methods.samples import RATE
 from earmark.workflow.plan import Aside, Job, once_per_run
@@ -50,11 +51,14 @@ def references(job: Job) -> Aside | None:
         return None
     places = {os.path.normpath(found.root / entry.path) for entry in found.entries}
     paths = (entry.path for entry in job.sources.entries)
-    facts = {
+    facts: dict[str, Any] = {
         "handsets": found.handsets,
         "others": listed_facts(found.entries),
         "in_input": [path for path in paths if os.path.normpath(job.sources.root / path) in places],
     }
+    exhibits = {entry.path for entry in job.sources.entries if not entry.reason}
+    if exhibits and exhibits.issubset(facts["in_input"]):
+        raise EarmarkError("Every recording of the input is one of the references: give exhibits.")
     return Aside(facts | {"root": str(found.root)}, facts)
 
 
