@@ -55,7 +55,8 @@ def _pinned(likeness: Likeness, references: Groups) -> tuple[np.ndarray, np.ndar
 def handset_evidence(likeness: Likeness, rows: np.ndarray, references: Groups) -> Evidence:
     """Of each exhibit alone, and of the exhibits that it is clustered with. Each value has shape
     (rows, handsets)."""
-    ladder, evidence = likeness.ladder, {}
+    ladder = likeness.ladder
+    evidence: dict[str, np.ndarray] = {}
     company = {"": np.arange(len(rows)), "cluster's ": ladder.clusters[rows]}
     for level, groups in (company | {"finest cluster's ": ladder.rungs[-1][rows]}).items():
         codes = renumber(groups)

@@ -13,7 +13,6 @@ from earmark.methods.samples import RATE
 from earmark.workflow.plan import Aside, Job, once_per_run
 from earmark.workflow.shards import make_shards
 
-
 MOST_HEARD, HEARD = 200, 60 * RATE  # files, and samples of each, in search of speech
 
 
