@@ -39,10 +39,10 @@ rule report_case:
         spectra=every_shard("measure_spectra"),
         reference_spectra=REFERENCES,
         ladder=output_of("cluster_case"),
-        placement=when(
+        channel=output_of("place_recordings"),
+        paper=when(
             phones.is_paper_method,
             output_of("run_kmeans", method=setting("method"), choices=("own",)),
-            output_of("place_recordings"),
         ),
         voiceprints=every_shard("take_voiceprints"),
         voices=when(case.has_voices, output_of("cut_speakers")),

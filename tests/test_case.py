@@ -107,6 +107,15 @@ def test_verify_names_what_was_done_to_the_exhibits(case, demo, tmp_path):
     }
 
 
+def test_a_case_stands_only_as_long_as_its_clusters(case, demo, tmp_path):
+    out = shutil.copytree(case, tmp_path / "out")
+    api.cluster_devices(demo / "export.zip", config=QUICK, out=out)
+    assert (out / "case/people.csv").exists()
+    api.cluster_devices(demo / "export.zip", 2, config=QUICK, out=out)
+    assert not (out / "case/people.csv").exists()
+    assert (out / "outdated/case/people.csv").exists()
+
+
 def test_verify_refuses_a_record_that_was_changed(case, demo, tmp_path):
     record = shutil.copytree(case / "case", tmp_path / "case") / "files.csv"
     record.write_text(record.read_text().replace(rows(record)[3]["sha256"], "0" * 64))
@@ -250,6 +259,13 @@ def test_voices_join_senders_and_doubt_a_second_phone(monkeypatch):
     )
     found = found_in(notes, {}, monkeypatch, lambda a, b: 1e-4)
     assert set(found) == {("two voices", "B")}
+
+
+def test_a_label_and_a_sender_are_two_people_only_if_their_voices_differ(monkeypatch):
+    notes = notes_of(("A", 1, range(5)), ("", 1, range(5)))
+    monkeypatch.setattr(people, "label_of", lambda _, path, *names: "a" * ("speaker" in names))
+    assert not found_in(notes, {}, monkeypatch, lambda a, b: 0.99)
+    assert ("shared phone", "A; a") in found_in(notes, {}, monkeypatch, lambda a, b: 0.01)
 
 
 def test_a_sound_that_two_people_sent_is_the_first_senders():

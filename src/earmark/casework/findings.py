@@ -21,6 +21,7 @@ from earmark.report.tables import SURE
 
 COLUMNS = ("finding", "people", "clusters", "chance", "doubt", "sentence")
 POSSIBLE, LIKELY = 0.1, 0.5  # nothing under the first is listed
+USUAL = 1.5  # a person with this many times more notes on another phone may only borrow this one
 OWN_VOICE = 0.98  # the prior chance that two sets of one sender's notes hold one voice
 OTHER_ACCOUNT = 0.02  # and that two senders are one person
 
@@ -67,11 +68,14 @@ class Ties:
 
     @classmethod
     def of(cls, uses: Sequence[Use], phone: np.ndarray, voiceprints: np.ndarray) -> Ties:
-        """Two names are two people. One name is one person, unless the voices clearly differ."""
+        """Two senders are two people, as are two labels. One name is one person, unless the voices
+        clearly differ. For all other pairs the voices decide."""
         voice = _voices([use.distinct for use in uses], voiceprints)
-        names, is_named = np.array([u.person for u in uses]), np.array([u.is_named for u in uses])
-        named = np.where(names[:, None] == names, _at_prior(voice, OWN_VOICE), 0)
-        return cls(uses, phone, np.where(np.outer(is_named, is_named), named, voice))
+        names, kinds = np.array([(use.person, use.known_by) for use in uses]).T
+        is_one, is_named = names[:, None] == names, np.array([use.is_named for use in uses])
+        named = np.where(is_one, _at_prior(voice, OWN_VOICE), 0)
+        is_alike = is_named[:, None] & (is_one | (kinds[:, None] == kinds))
+        return cls(uses, phone, np.where(is_alike, named, voice))
 
     def by_person(self) -> list[list[int]]:
         found = defaultdict(list)
@@ -142,9 +146,10 @@ def _changes(ties: Ties) -> Iterator[dict[str, Any]]:
 
 def _sharing(ties: Ties, members: Sequence[int], chance: float) -> dict[str, Any]:
     uses = [ties.uses[n] for n in sorted(members)]
-    usual = {use.person: use.phone for use in reversed(ties.uses)}
-    owners = [use.person for use in uses if usual[use.person] == use.phone]
-    guests = [use.person for use in uses if use.person not in owners]
+    most = {use.person: len(use.notes) for use in reversed(ties.uses)}
+    owners = [use.person for use in uses if len(use.notes) == most[use.person]]
+    seldom = (use.person for use in uses if USUAL * len(use.notes) <= most[use.person])
+    guests = [person for person in seldom if person not in owners]
     people = _and(use.person for use in uses)
     places = defaultdict(list)
     for use in uses:
@@ -179,7 +184,7 @@ def _shared_phones(ties: Ties) -> Iterator[dict[str, Any]]:
 
 def _one_voice(ties: Ties, voiceprints: np.ndarray) -> Iterator[dict[str, Any]]:
     people = [[ties.uses[n] for n in own] for own in ties.by_person()]
-    people = [own for own in people if own[0].notes[0]["known_by"] == "sender"]
+    people = [own for own in people if own[0].known_by == "sender"]
     if people:
         sets = [[note for use in own for note in use.distinct] for own in people]
         chances = np.triu(_at_prior(_voices(sets, voiceprints), OTHER_ACCOUNT), 1)

@@ -91,9 +91,13 @@ class Use:
     phone: str = ""  # the name of the uses that are likelier than not on one phone
 
     @property
+    def known_by(self) -> str:
+        return self.notes[0]["known_by"]
+
+    @property
     def is_named(self) -> bool:
         """Whether the person is known by more than a voice group."""
-        return self.notes[0]["known_by"] != "voice"
+        return self.known_by != "voice"
 
     @property
     def distinct(self) -> Rows:
@@ -108,7 +112,7 @@ class Use:
         times = sorted((note["made"] for note in self.notes if note["made"]), key=_order)
         ends = {"first": times[0], "last": times[-1]} if times else {}
         names = {key: getattr(self, key) for key in ("person", "cluster", "handset", "phone")}
-        return names | ends | {"recordings": len(self.notes), "known_by": self.notes[0]["known_by"]}
+        return names | ends | {"recordings": len(self.notes), "known_by": self.known_by}
 
 
 def _order(time: str) -> datetime:

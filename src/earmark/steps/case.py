@@ -109,7 +109,7 @@ def report_case(
     spectra: Sequence[Path],
     reference_spectra: Sequence[Path],
     ladder: Path,
-    placement: Path,
+    channel: Path,
     voiceprints: Sequence[Path],
     references: dict[str, Any] | None,
     calibration: str | None,
@@ -119,6 +119,7 @@ def report_case(
     root: str,
     provenance: dict[str, Any],
     threads: int,
+    paper: Path | None = None,
     voices: Path | None = None,
 ) -> None:
     out, given = folder / "case", references or NO_REFERENCES
@@ -132,7 +133,7 @@ def report_case(
         for row in inventory(reference_spectra, given["others"])
     ]
     aside = set(given["in_input"])
-    notes = _exhibits(spectra, placement, voices, files, rungs)
+    notes = _exhibits(spectra, paper or channel, voices, files, rungs)
     notes = [note for note in notes if note["path"] not in aside]
 
     names = [owners.get(listing.path_of(key), "") for key in known_keys]
@@ -142,7 +143,7 @@ def report_case(
     chances = weighed[: len(keys)] * (1 - mixed[: len(keys), None])
     _name_handsets(notes, chances, seized, Corpus(measures, mixed=mixed).notes, known)
     sources = measures.take(np.arange(len(of_files), len(mixed)))
-    placed = _place_parts(spectra, placement, sources, weighed[len(keys) :], seized)
+    placed = _place_parts(spectra, paper or channel, sources, weighed[len(keys) :], seized)
     remarks, metrics, stated = people.credit(notes, columns), None, {}
     if calibration and references:
         asked = measures.take(np.array([note["number"] for note in notes], int))

@@ -23,6 +23,10 @@ from earmark.workflow.worker import Worker
 
 PLAN = "work/plan.json"
 LISTING = "list_recordings"
+NUMBERED = (
+    "report_devices",
+    "report_case",
+)  # results that share their clusters' numbers
 
 
 class Run(ExitStack):
@@ -68,6 +72,8 @@ class Run(ExitStack):
 
     def _receipt(self, step: Step) -> Receipt:
         facts = {"recordings": self.sources.fingerprint} if step.is_audio else {}
+        if step.rule in NUMBERED:
+            facts["clusters"] = step.inputs.get("paper", step.inputs["channel"])
         given = (*self.config.audio_paths, *self.config.series, self.config.labels)
         given += (self.config.references,) * ("references" in step.arguments)
         places = [Path(name).expanduser() for name in given if name and name != FOLDERS]
