@@ -59,7 +59,8 @@ class Population:
 
     @classmethod
     def learn(cls, measures: Measures, phones: np.ndarray, bands: int) -> Self:
-        found = Components.learn(cepstra(measures, bands), phones, shipped().priors.on(bands))
+        vectors, priors = cepstra(measures, bands), shipped().priors.on(bands)
+        found = Components.learn(vectors, phones, priors, PRIOR_RECORDINGS)
         kept, total = broad_terms(bands), found.between + found.within
         weight = min(len(phones), PER_PHONE * len(np.unique(phones))) + PRIOR_RECORDINGS
         return cls(found.mean[kept], total[kept][:, kept], weight, bands, usual_depths(measures))

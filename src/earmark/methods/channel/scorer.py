@@ -30,12 +30,13 @@ from earmark.methods.channel.weights import Priors, shipped
 
 PRIOR_RECORDINGS = 150  # the prior covariance within a phone counts for this many recordings
 PRIOR_PHONES = 8  # and the prior mean and covariance between phones for this many phones
-WITHIN_TAPER, BETWEEN_TAPER = 0.9, 0.5  # see `metric.tapered`
+PRIOR_ELSEWHERE = 400  # PRIOR_RECORDINGS, where the scorer is for other voices and places
+BETWEEN_TAPER = 0.5  # see `metric.tapered`
 FREEDOM = 10  # degrees of freedom of Student's t
 
 # A few hundred chains cannot show every way in which two differ, so the prior between phones is a
 # share of the fitted one plus a random smooth filter, and a random colour of the phone's own noise.
-FITTED_SHARE, OWN_NOISE_SHARE = 0.6, 0.2
+FITTED_SHARE, OWN_NOISE_SHARE = 0.5, 0.2
 FILTER_DB = np.hypot(22 / (1 + (np.arange(128) / 5) ** 1.5), 0.22)  # of each cosine term
 
 # The log-odds that a recording is from a known phone, by logistic regression on its best score
@@ -55,8 +56,9 @@ class Components(NamedTuple):
     within: np.ndarray
 
     @classmethod
-    def learn(cls, vectors: np.ndarray, phones: np.ndarray, priors: Priors) -> Self:
-        """The posterior means under conjugate priors. There may be no vectors."""
+    def learn(cls, vectors: np.ndarray, phones: np.ndarray, priors: Priors, trust: int) -> Self:
+        """The posterior means under conjugate priors. There may be no vectors. The prior within a
+        phone counts for `trust` recordings."""
         usual = priors.session + priors.clip
         if not len(vectors):
             return cls(priors.mean, priors.chain, usual)
@@ -64,11 +66,10 @@ class Components(NamedTuple):
         own, centres = residuals(vectors, phones), means(vectors, phones)
         mean = (centres.sum(axis=0) + priors.mean) / (len(centres) + 1)
         between = tapered((centres - mean).T @ (centres - mean), priors.orders, BETWEEN_TAPER)
-        within = tapered(own.T @ own, priors.orders, WITHIN_TAPER)
         return cls(
             mean,
             (between + PRIOR_PHONES * priors.chain) / (len(centres) + PRIOR_PHONES),
-            (within + PRIOR_RECORDINGS * usual) / (len(own) - len(centres) + PRIOR_RECORDINGS),
+            (own.T @ own + trust * usual) / (len(own) - len(centres) + trust),
         )
 
 
@@ -105,22 +106,28 @@ class Scorer:
     variances: np.ndarray  # between phones, along each axis
 
     @classmethod
-    def learn(cls, measures: Measures, phones: np.ndarray, bands: int | None = None) -> Self:
+    def learn(
+        cls,
+        measures: Measures,
+        phones: np.ndarray,
+        bands: int | None = None,
+        trust: int = PRIOR_RECORDINGS,
+    ) -> Self:
         """The method's priors, updated by recordings of known phones; by default on their usual
         band."""
         bands = bands or usual_bands(measures)
-        return cls._fit(cepstra(measures, bands), phones, bands)
+        return cls._fit(cepstra(measures, bands), phones, bands, trust)
 
     @classmethod
     def untrained(cls, bands: int = BANDS) -> Self:
         """From the priors alone."""
-        return cls._fit(np.zeros((0, LEVELS)), np.zeros(0, int), bands)
+        return cls._fit(np.zeros((0, LEVELS)), np.zeros(0, int), bands, PRIOR_RECORDINGS)
 
     @classmethod
-    def _fit(cls, vectors: np.ndarray, phones: np.ndarray, bands: int) -> Self:
+    def _fit(cls, vectors: np.ndarray, phones: np.ndarray, bands: int, trust: int) -> Self:
         priors = shipped().priors.on(bands)
         priors = priors._replace(chain=FITTED_SHARE * priors.chain + _filter_covariance(bands))
-        mean, between, within = Components.learn(vectors, phones, priors)
+        mean, between, within = Components.learn(vectors, phones, priors, trust)
         axes, variances = discriminants(between, within)
         return cls((transform(bands) @ axes).astype(np.float32), mean @ axes, variances)
 
