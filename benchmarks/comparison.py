@@ -12,12 +12,12 @@ from make_corpus import CLIP, CONDITIONS, simulate
 from training import Labelled
 
 from earmark.casework import validation
-from earmark.casework.calibrating import fit_calibration
+from earmark.casework.calibrating import fit_calibration, learn_scorer
 from earmark.casework.calibration import Calibration
 from earmark.casework.validation import Trials, cllr, equal_error_rate
 from earmark.files.audio.decode import decode
 from earmark.methods.channel.cepstra import BANDS
-from earmark.methods.channel.scorer import PRIOR_ELSEWHERE, KnownPhones, Scorer
+from earmark.methods.channel.scorer import KnownPhones, Scorer
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.samples import RATE
 
@@ -156,9 +156,7 @@ def _with_simulated(own: Labelled, added: Labelled) -> tuple[Calibration, Calibr
     def learn(train: np.ndarray) -> Scorer:
         measures = zip(own.measures.take(train), added.measures, strict=True)
         devices = np.r_[own.devices[train], -1 - added.devices]
-        return Scorer.learn(
-            Measures(*map(np.concatenate, measures)), devices, BANDS, PRIOR_ELSEWHERE
-        )
+        return learn_scorer(Measures(*map(np.concatenate, measures)), devices, BANDS)
 
     devices = np.unique(own.devices, return_inverse=True)[1]
     repeats = validation.held_out_trials(own.measures, learn, devices, own.speakers, 0)
@@ -173,8 +171,7 @@ def _with_simulated(own: Labelled, added: Labelled) -> tuple[Calibration, Calibr
 
 
 def augmentation(bench: Bench) -> None:
-    """5 real phones: corpus; unchecked Cllr and % falsely 10 or more, alone, with `crossed` added
-    for the scorer, and for the map too"""
+    """5 real phones: Cllr (% falsely 10 or more) alone, `crossed` in the scorer, in the map too"""
     for name in REAL:
         found = []
         for seed in range(DRAWS):

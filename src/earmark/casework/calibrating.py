@@ -14,12 +14,15 @@ from earmark.methods.channel.cepstra import bands_held
 from earmark.methods.channel.method import usual_bands
 from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.population import Population
-from earmark.methods.channel.scorer import PRIOR_ELSEWHERE, Scorer
+from earmark.methods.channel.scorer import Scorer
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.models.cosine import CosineScorer
 
 LEAST_DEVICES = 4
 SHORTEST_SHARE = 0.05
+# A case has other voices and places than the laboratory, so the prior within a phone counts for
+# at least this many recordings, and this share of the laboratory's.
+LEAST_TRUST, TRUST_SHARE = 400, 0.7
 
 
 class Fitted(NamedTuple):
@@ -27,6 +30,10 @@ class Fitted(NamedTuple):
     rows: np.ndarray  # the recordings that it rests on
     scores: Trials  # of held-out pairs
     logs: Trials  # and their held-out log10 ratios
+
+
+def learn_scorer(measures: Measures, devices: np.ndarray, bands: int) -> Scorer:
+    return Scorer.learn(measures, devices, bands, max(LEAST_TRUST, int(TRUST_SHARE * len(devices))))
 
 
 def fit_calibration(
@@ -46,7 +53,7 @@ def fit_calibration(
     def learn(train: np.ndarray) -> Scorer | CosineScorer:
         if isinstance(features, np.ndarray):
             return CosineScorer.learn(features[train], renumber(devices[train]))
-        return Scorer.learn(measures.take(train), devices[train], bands, PRIOR_ELSEWHERE)
+        return learn_scorer(measures.take(train), devices[train], bands)
 
     if count < LEAST_DEVICES or not (
         repeats := validation.held_out_trials(features, learn, devices, speakers, seed)

@@ -11,13 +11,21 @@ from scipy.special import softmax
 
 from earmark.methods.channel.cepstra import BANDS, EDGES, LEVELS, TELEPHONE, WIDE, transform
 from earmark.methods.channel.metric import distances
-from earmark.methods.channel.population import PER_PHONE, Population, at_large, broad_terms
+from earmark.methods.channel.population import (
+    PER_PHONE,
+    Population,
+    allowance,
+    at_large,
+    broad_terms,
+)
 from earmark.methods.channel.scorer import KnownPhones, Scorer
 from earmark.methods.channel.spectra import BINS
 
 TERMS = 128  # of the floor and of the upper spectrum
 EDGE = 8  # bins whose mean stood in for all those above a model's band
 AT_LARGE_SHARE = 0.3  # of a population's covariance: its own priors knew no real recordings
+PRIOR_RECORDINGS = 60  # that its priors counted for
+UNTESTED_MARGIN = 2.0  # in log-odds, for want of held-out recordings to set a margin by
 LEAST_GAIN = 0.05  # on a narrow band, some combinations of its features hold next to nothing
 NEW_PHONE, TEMPER = 3.0, 2.0  # the score that a known phone must beat; what scores are divided by
 
@@ -86,5 +94,6 @@ def population_from_format_1(stored: dict[str, Any]) -> Population:
     from_axes = np.linalg.solve(stored["axes"], to_terms)
     covariance = (from_axes.T * (1 + stored["variances"])) @ from_axes
     covariance += AT_LARGE_SHARE * (at_large(bands)[1] - covariance)
-    weight = min(stored["metrics"]["recordings"], PER_PHONE * stored["metrics"]["devices"])
-    return Population(stored["mean"] @ to_terms, covariance, weight, bands, [False])
+    worth = min(stored["metrics"]["recordings"], PER_PHONE * stored["metrics"]["devices"])
+    margin = allowance(bands, worth + PRIOR_RECORDINGS) + UNTESTED_MARGIN
+    return Population(stored["mean"] @ to_terms, covariance, margin, bands, [False])

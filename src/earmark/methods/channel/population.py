@@ -13,6 +13,7 @@ import numpy as np
 import scipy.linalg
 
 from earmark.methods.channel.cepstra import cepstra, layout
+from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.scorer import (
     FREEDOM,
     PRIOR_RECORDINGS,
@@ -24,7 +25,8 @@ from earmark.methods.channel.spectra import Measures
 from earmark.methods.channel.weights import shipped
 
 SPECTRA, ORDERS = ("floor", "upper"), 32  # what calibrations of every format describe
-FARTHEST = 4.0  # times the mean squared distance that the population expects
+FOLDS, LET_IN = 12, 0.975
+FARTHEST = 5.0  # times the mean squared distance that the population expects
 PER_PHONE = 48  # further recordings of one phone tell no more of the population
 OTHER_SOUND = "a spectrum of another kind"
 
@@ -41,10 +43,19 @@ def at_large(bands: int) -> tuple[np.ndarray, np.ndarray]:
     return priors.mean[kept], (priors.chain + priors.session + priors.clip)[kept][:, kept]
 
 
-def _log_density(gaps: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def allowance(bands: int, recordings: int) -> float:
+    """By how much a log density that is fitted to so many recordings falls short on others: half
+    its number of parameters for each recording (Akaike)."""
+    size = int(broad_terms(bands).sum())
+    return size * (size + 3) / 4 / recordings
+
+
+def _log_density(
+    vectors: np.ndarray, mean: np.ndarray, covariance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Student's t up to a constant, and the squared Mahalanobis distance that it rests on."""
     root = np.linalg.cholesky(covariance)
-    squares = (scipy.linalg.solve_triangular(root, gaps.T, lower=True) ** 2).sum(axis=0)
+    squares = (scipy.linalg.solve_triangular(root, (vectors - mean).T, lower=True) ** 2).sum(axis=0)
     tail = (FREEDOM + len(root)) / 2 * np.log1p(squares / FREEDOM)
     return -np.log(np.diag(root)).sum() - tail, squares
 
@@ -53,29 +64,33 @@ def _log_density(gaps: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, 
 class Population:
     centre: np.ndarray  # of the `broad_terms`
     covariance: np.ndarray
-    weight: int  # the recordings that these are worth
+    margin: float  # the log-odds for recordings at large up to which a recording is taken
     bands: int  # that a recording must hold
     depths: list[bool]  # whether it may be coarsely quantised, finely, or either
 
     @classmethod
     def learn(cls, measures: Measures, phones: np.ndarray, bands: int) -> Self:
+        """From two or more phones. The margin lets in nearly all recordings of held-out ones."""
         vectors, priors = cepstra(measures, bands), shipped().priors.on(bands)
-        found = Components.learn(vectors, phones, priors, PRIOR_RECORDINGS)
-        kept, total = broad_terms(bands), found.between + found.within
-        weight = min(len(phones), PER_PHONE * len(np.unique(phones))) + PRIOR_RECORDINGS
-        return cls(found.mean[kept], total[kept][:, kept], weight, bands, usual_depths(measures))
+        kept, phones = broad_terms(bands), renumber(phones)
+
+        def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            found = Components.learn(vectors[rows], phones[rows], priors, PRIOR_RECORDINGS)
+            return found.mean[kept], (found.between + found.within)[kept][:, kept]
+
+        folds, broad = phones % FOLDS, vectors[:, kept]
+        log_odds = _log_density(broad, *at_large(bands))[0]
+        for fold in np.unique(folds):
+            log_odds[folds == fold] -= _log_density(broad[folds == fold], *fit(folds != fold))[0]
+        worth = min(len(phones), PER_PHONE * (phones.max() + 1)) + PRIOR_RECORDINGS
+        margin = max(allowance(bands, worth), np.quantile(log_odds, LET_IN))
+        return cls(*fit(np.arange(len(phones))), float(margin), bands, usual_depths(measures))
 
     def mismatches(self, measures: Measures) -> np.ndarray:
-        """For each recording, what it has that the population has not, or "".
-
-        A fitted density flatters its own sample. So it is granted Akaike's allowance: half its
-        number of parameters, for each recording that it rests on.
-        """
-        vectors, size = cepstra(measures, self.bands)[:, broad_terms(self.bands)], len(self.centre)
-        mean, covariance = at_large(self.bands)
-        other, _ = _log_density(vectors - mean, covariance)
-        own, squares = _log_density(vectors - self.centre, self.covariance)
-        allowance = size * (size + 3) / 4 / self.weight
-        is_far = squares > FARTHEST * size * (1 + size / self.weight)
+        """For each recording, what it has that the population has not, or ""."""
+        vectors = cepstra(measures, self.bands)[:, broad_terms(self.bands)]
+        other, _ = _log_density(vectors, *at_large(self.bands))
+        own, squares = _log_density(vectors, self.centre, self.covariance)
+        is_unlike = (other - own > self.margin) | (squares > FARTHEST * len(self.centre))
         lacks = shortfalls(measures, self.bands, self.depths)
-        return np.where((lacks == "") & (is_far | (other > own + allowance)), OTHER_SOUND, lacks)
+        return np.where((lacks == "") & is_unlike, OTHER_SOUND, lacks)

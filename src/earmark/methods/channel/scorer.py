@@ -30,7 +30,6 @@ from earmark.methods.channel.weights import Priors, shipped
 
 PRIOR_RECORDINGS = 150  # the prior covariance within a phone counts for this many recordings
 PRIOR_PHONES = 8  # and the prior mean and covariance between phones for this many phones
-PRIOR_ELSEWHERE = 400  # PRIOR_RECORDINGS, where the scorer is for other voices and places
 BETWEEN_TAPER = 0.5  # see `metric.tapered`
 FREEDOM = 10  # degrees of freedom of Student's t
 
