@@ -9,6 +9,7 @@ import soxr
 import training
 from corpora import Part
 from make_corpus import CLIP, CONDITIONS, simulate
+from scipy.signal import resample_poly
 from training import Labelled
 
 from earmark.casework import validation
@@ -20,6 +21,7 @@ from earmark.methods.channel.cepstra import BANDS
 from earmark.methods.channel.scorer import KnownPhones, Scorer
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.samples import RATE
+from earmark.simulate.processing import through_codec
 
 from common import Bench, main, rows, show
 
@@ -29,6 +31,9 @@ REAL = (*training.OWN_DEVICE, "readers")
 DRAWS = 5  # of the phones that a model or a laboratory has
 CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "8 kHz": lambda x: soxr.resample(soxr.resample(x, RATE, 8000), 8000, RATE),
+    "8 kHz, then Opus": lambda x: through_codec(
+        resample_poly(resample_poly(x, 1, 2), 2, 1), "opus"
+    ),
     "8 bits": lambda x: np.round(x * 128) / 128,
 }
 

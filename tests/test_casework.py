@@ -7,7 +7,10 @@ from sklearn.metrics import log_loss, roc_curve
 
 from earmark import EarmarkError, cluster_devices
 from earmark.casework import store, validation
+from earmark.casework.assign import assign
+from earmark.casework.compare import compare
 from earmark.casework.validation import Trials
+from earmark.config.load import make_config
 from earmark.simulate.conditions import Conditions
 from earmark.simulate.corpus import write_corpus
 from earmark.simulate.demo import synthetic_speakers
@@ -168,5 +171,20 @@ def test_what_format_1_stored_still_opens_and_answers_the_same(tmp_path, name):
     for row, expected in zip(
         found, json.loads((FIXTURES / "expected.json").read_text())[name], strict=True
     ):
+        for key, value in expected.items():
+            assert row[key] == value or float(row[key]) == pytest.approx(float(value), abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["devices", "calibration"])
+def test_what_format_2_stored_still_opens_and_answers_the_same(tmp_path, name):
+    folder, config = FIXTURES.with_name("format-2"), make_config({"out": str(tmp_path)})
+    clips = folder / "clips"
+    assert json.loads((folder / name / "model.json").read_text())["format_version"] == 2
+    if name == "devices":
+        assign(folder / name, [str(clips)], config, 1)
+    else:
+        compare(clips, clips, config, folder / name, 1)
+    found = rows(tmp_path / ("assigned.csv" if name == "devices" else "comparisons.csv"))
+    for row, expected in zip(found, rows(folder / name / "expected.csv"), strict=True):
         for key, value in expected.items():
             assert row[key] == value or float(row[key]) == pytest.approx(float(value), abs=0.02)

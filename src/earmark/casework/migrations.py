@@ -25,7 +25,7 @@ TERMS = 128  # of the floor and of the upper spectrum
 EDGE = 8  # bins whose mean stood in for all those above a model's band
 AT_LARGE_SHARE = 0.3  # of a population's covariance: its own priors knew no real recordings
 PRIOR_RECORDINGS = 60  # that its priors counted for
-UNTESTED_MARGIN = 2.0  # in log-odds, for want of held-out recordings to set a margin by
+UNTESTED_MARGIN = 1.5  # in log-odds, for want of held-out recordings to set a margin by
 LEAST_GAIN = 0.05  # on a narrow band, some combinations of its features hold next to nothing
 NEW_PHONE, TEMPER = 3.0, 2.0  # the score that a known phone must beat; what scores are divided by
 

@@ -10,24 +10,28 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy.fft
 import scipy.linalg
 
-from earmark.methods.channel.cepstra import cepstra, layout
+from earmark.methods.channel.cepstra import BANDS, EDGES, cepstra, layout
 from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.scorer import (
     FREEDOM,
+    NARROWER,
     PRIOR_RECORDINGS,
     Components,
     shortfalls,
     usual_depths,
 )
-from earmark.methods.channel.spectra import Measures
+from earmark.methods.channel.spectra import HZ, Measures
 from earmark.methods.channel.weights import shipped
 
 SPECTRA, ORDERS = ("floor", "upper"), 32  # what calibrations of every format describe
-FOLDS, LET_IN = 12, 0.975
-FARTHEST = 5.0  # times the mean squared distance that the population expects
+FOLDS, LET_IN = 12, 0.975  # of the phones; the share of held-out recordings that a margin lets in
+FARTHEST = 3.5  # times the mean squared distance that the population expects
 PER_PHONE = 48  # further recordings of one phone tell no more of the population
+VOICE_HZ, TREBLE_HZ = (300, 3300), (4600, 7000)
+DULLEST = 4.5  # standard deviations by which the floor's treble may lie under the population's
 OTHER_SOUND = "a spectrum of another kind"
 
 
@@ -48,6 +52,14 @@ def allowance(bands: int, recordings: int) -> float:
     its number of parameters for each recording (Akaike)."""
     size = int(broad_terms(bands).sum())
     return size * (size + 3) / 4 / recordings
+
+
+def _treble_weights() -> np.ndarray:
+    """From the `broad_terms` of the whole band to the floor's treble, less its voice band."""
+    starts = HZ[EDGES[:-1]]
+    treble, voice = ((low <= starts) & (starts < high) for low, high in (TREBLE_HZ, VOICE_HZ))
+    weights = scipy.fft.dct(treble / treble.sum() - voice / voice.sum(), norm="ortho")
+    return np.r_[weights[:ORDERS], np.zeros(ORDERS)]
 
 
 def _log_density(
@@ -86,6 +98,14 @@ class Population:
         margin = max(allowance(bands, worth), np.quantile(log_odds, LET_IN))
         return cls(*fit(np.arange(len(phones))), float(margin), bands, usual_depths(measures))
 
+    def _is_dull(self, vectors: np.ndarray) -> np.ndarray:
+        """A band limit that a codec or a poor resampler has hidden under faint noise."""
+        if self.bands < BANDS:
+            return np.zeros(len(vectors), bool)
+        weights = _treble_weights()
+        deviation = np.sqrt(weights @ self.covariance @ weights)
+        return (self.centre - vectors) @ weights > DULLEST * deviation
+
     def mismatches(self, measures: Measures) -> np.ndarray:
         """For each recording, what it has that the population has not, or ""."""
         vectors = cepstra(measures, self.bands)[:, broad_terms(self.bands)]
@@ -93,4 +113,6 @@ class Population:
         own, squares = _log_density(vectors, self.centre, self.covariance)
         is_unlike = (other - own > self.margin) | (squares > FARTHEST * len(self.centre))
         lacks = shortfalls(measures, self.bands, self.depths)
-        return np.where((lacks == "") & is_unlike, OTHER_SOUND, lacks)
+        return np.select(
+            [lacks != "", self._is_dull(vectors), is_unlike], [lacks, NARROWER, OTHER_SOUND], ""
+        )
