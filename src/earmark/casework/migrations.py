@@ -12,7 +12,6 @@ from scipy.special import softmax
 from earmark.methods.channel.cepstra import BANDS, EDGES, LEVELS, TELEPHONE, WIDE, transform
 from earmark.methods.channel.metric import distances
 from earmark.methods.channel.population import (
-    PER_PHONE,
     Population,
     allowance,
     at_large,
@@ -25,7 +24,7 @@ TERMS = 128  # of the floor and of the upper spectrum
 EDGE = 8  # bins whose mean stood in for all those above a model's band
 AT_LARGE_SHARE = 0.3  # of a population's covariance: its own priors knew no real recordings
 PRIOR_RECORDINGS = 60  # that its priors counted for
-UNTESTED_MARGIN = 1.5  # in log-odds, for want of held-out recordings to set a margin by
+EXTRA_MARGIN = 1.5  # in log-odds, as its population is derived and not fitted
 LEAST_GAIN = 0.05  # on a narrow band, some combinations of its features hold next to nothing
 NEW_PHONE, TEMPER = 3.0, 2.0  # the score that a known phone must beat; what scores are divided by
 
@@ -93,7 +92,8 @@ def population_from_format_1(stored: dict[str, Any]) -> Population:
     to_terms = np.linalg.lstsq(_features(band), terms, rcond=LEAST_GAIN)[0]
     from_axes = np.linalg.solve(stored["axes"], to_terms)
     covariance = (from_axes.T * (1 + stored["variances"])) @ from_axes
-    covariance += AT_LARGE_SHARE * (at_large(bands)[1] - covariance)
-    worth = min(stored["metrics"]["recordings"], PER_PHONE * stored["metrics"]["devices"])
-    margin = allowance(bands, worth + PRIOR_RECORDINGS) + UNTESTED_MARGIN
-    return Population(stored["mean"] @ to_terms, covariance, margin, bands, [False])
+    other = at_large(bands)
+    covariance += AT_LARGE_SHARE * (other[1] - covariance)
+    counts = stored["metrics"]["recordings"], stored["metrics"]["devices"]
+    margin = allowance(bands, *counts, PRIOR_RECORDINGS) + EXTRA_MARGIN
+    return Population(stored["mean"] @ to_terms, covariance, *other, margin, bands, [False])

@@ -14,7 +14,6 @@ import scipy.fft
 import scipy.linalg
 
 from earmark.methods.channel.cepstra import BANDS, EDGES, cepstra, layout
-from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.scorer import (
     FREEDOM,
     NARROWER,
@@ -27,7 +26,6 @@ from earmark.methods.channel.spectra import HZ, Measures
 from earmark.methods.channel.weights import shipped
 
 SPECTRA, ORDERS = ("floor", "upper"), 32  # what calibrations of every format describe
-FOLDS, LET_IN = 12, 0.975  # of the phones; the share of held-out recordings that a margin lets in
 FARTHEST = 3.5  # times the mean squared distance that the population expects
 PER_PHONE = 48  # further recordings of one phone tell no more of the population
 VOICE_HZ, TREBLE_HZ = (300, 3300), (4600, 7000)
@@ -47,11 +45,11 @@ def at_large(bands: int) -> tuple[np.ndarray, np.ndarray]:
     return priors.mean[kept], (priors.chain + priors.session + priors.clip)[kept][:, kept]
 
 
-def allowance(bands: int, recordings: int) -> float:
+def allowance(bands: int, recordings: int, phones: int, prior: int) -> float:
     """By how much a log density that is fitted to so many recordings falls short on others: half
-    its number of parameters for each recording (Akaike)."""
+    its number of parameters for each recording (Akaike). Its prior counts for `prior` more."""
     size = int(broad_terms(bands).sum())
-    return size * (size + 3) / 4 / recordings
+    return size * (size + 3) / 4 / (min(recordings, PER_PHONE * phones) + prior)
 
 
 def _treble_weights() -> np.ndarray:
@@ -76,27 +74,22 @@ def _log_density(
 class Population:
     centre: np.ndarray  # of the `broad_terms`
     covariance: np.ndarray
+    other_centre: np.ndarray  # of recordings at large, kept so that new priors change no answer
+    other_covariance: np.ndarray
     margin: float  # the log-odds for recordings at large up to which a recording is taken
     bands: int  # that a recording must hold
     depths: list[bool]  # whether it may be coarsely quantised, finely, or either
 
     @classmethod
     def learn(cls, measures: Measures, phones: np.ndarray, bands: int) -> Self:
-        """From two or more phones. The margin lets in nearly all recordings of held-out ones."""
         vectors, priors = cepstra(measures, bands), shipped().priors.on(bands)
-        kept, phones = broad_terms(bands), renumber(phones)
-
-        def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            found = Components.learn(vectors[rows], phones[rows], priors, PRIOR_RECORDINGS)
-            return found.mean[kept], (found.between + found.within)[kept][:, kept]
-
-        folds, broad = phones % FOLDS, vectors[:, kept]
-        log_odds = _log_density(broad, *at_large(bands))[0]
-        for fold in np.unique(folds):
-            log_odds[folds == fold] -= _log_density(broad[folds == fold], *fit(folds != fold))[0]
-        worth = min(len(phones), PER_PHONE * (phones.max() + 1)) + PRIOR_RECORDINGS
-        margin = max(allowance(bands, worth), np.quantile(log_odds, LET_IN))
-        return cls(*fit(np.arange(len(phones))), float(margin), bands, usual_depths(measures))
+        found, kept = (
+            Components.learn(vectors, phones, priors, PRIOR_RECORDINGS),
+            broad_terms(bands),
+        )
+        own = found.mean[kept], (found.between + found.within)[kept][:, kept]
+        margin = allowance(bands, len(phones), len(np.unique(phones)), PRIOR_RECORDINGS)
+        return cls(*own, *at_large(bands), margin, bands, usual_depths(measures))
 
     def _is_dull(self, vectors: np.ndarray) -> np.ndarray:
         """A band limit that a codec or a poor resampler has hidden under faint noise."""
@@ -109,7 +102,7 @@ class Population:
     def mismatches(self, measures: Measures) -> np.ndarray:
         """For each recording, what it has that the population has not, or ""."""
         vectors = cepstra(measures, self.bands)[:, broad_terms(self.bands)]
-        other, _ = _log_density(vectors, *at_large(self.bands))
+        other, _ = _log_density(vectors, self.other_centre, self.other_covariance)
         own, squares = _log_density(vectors, self.centre, self.covariance)
         is_unlike = (other - own > self.margin) | (squares > FARTHEST * len(self.centre))
         lacks = shortfalls(measures, self.bands, self.depths)
