@@ -1,6 +1,6 @@
 """`earmark case`: the figures in docs/case.md.
 
-case.py DATA_DIR SCRATCH_DIR [handsets] [examiner] [people] [real]
+case.py DATA_DIR SCRATCH_DIR [handsets] [unseen] [examiner] [people] [real]
 """
 
 import shutil
@@ -53,11 +53,11 @@ def _handset_scores(exhibits: Path, references: Path, labels: list[dict]) -> lis
     return [100 * float(share.mean()) for share in shares]
 
 
-def handsets(bench: Bench) -> None:
+def handsets(bench: Bench, seeds: Iterable[int] = SEEDS) -> None:
     """`crossed`, with two speakers' clips of four phones as references. Simulated phones."""
     show("Seed", "Seized", *HANDSET_COLUMNS)
     scores = []
-    for seed in SEEDS:
+    for seed in seeds:
         labels = rows((corpus := bench.corpus("crossed", seed)) / "labels.csv")
         phones, people = (sorted({row[key] for row in labels}) for key in ("device", "speaker"))
         for half, voices in ((phones[:4], people[:2]), (phones[4:], people[-2:])):
@@ -71,6 +71,11 @@ def handsets(bench: Bench) -> None:
                 scores.append(_handset_scores(exhibits, Path(scratch, "references"), labels))
             show(seed, f"{half[0]} to {half[-1]}", *scores[-1])
     show("All", "", *np.mean(scores, axis=0).tolist())
+
+
+def unseen(bench: Bench) -> None:
+    """The same, on seeds that had no part in choosing the evidence."""
+    handsets(bench, (3, 4, 5))
 
 
 def examiner(bench: Bench) -> None:
@@ -146,4 +151,4 @@ def real(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(handsets, examiner, people, real)
+    main(handsets, unseen, examiner, people, real)

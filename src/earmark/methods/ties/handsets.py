@@ -17,7 +17,6 @@ DECIDED = 2 / 3  # the least chance at which an answer is given
 NONE, UNDECIDED = -1, -2
 FOLDS = 5
 PASSES = 3
-CLAIM = 0.7  # a cluster starts as a handset's if this share of the references in it are
 FAR = 4.0  # a squared distance, in those of a typical member, at which a rival is none
 FEW = 3  # recordings
 
@@ -29,14 +28,18 @@ class Trial(NamedTuple):
     withdrawn: np.ndarray  # against the other handsets alone
 
 
-def _pinned(likeness: Likeness, references: Groups) -> tuple[np.ndarray, np.ndarray]:
+def _pinned(
+    likeness: Likeness, references: Groups, start: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Constrained k-means, which learns its metric as it goes: each handset is a cluster that keeps
     its references. Gives for all rows and handsets the log-ratio of the squared distances to the
     nearest rival and to the handset, and the cosine with its references."""
-    start = renumber(likeness.ladder.rungs[-2])
-    count, held = start.max() + 1, references.shares(start) * references.sizes[:, None]
-    is_claimed = held.max(axis=0) >= np.maximum(2, CLAIM * held.sum(axis=0))
-    clusters = np.where(is_claimed, count + held.argmax(axis=0), np.arange(count))[start]
+    count, view = start.max() + 1, likeness.views["case"]
+    # A cluster starts shared out among the handsets that have several references in it.
+    held = references.shares(start).T * references.sizes
+    claims = (held.round() >= np.minimum(references.sizes, 2))[start]
+    gaps = np.where(claims, distances(view, references.means(view)), np.inf)
+    clusters = np.where(claims.any(axis=1), count + gaps.argmin(axis=1), start)
     for _ in range(PASSES):
         clusters[references.rows] = count + references.codes
         names, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
@@ -62,14 +65,18 @@ def handset_evidence(likeness: Likeness, rows: np.ndarray, references: Groups) -
         codes = renumber(groups)
         found = likeness(Groups(rows, codes), references)
         evidence |= {level + name: values[codes] for name, values in found.items()}
-    margins, cosines = (values[rows] for values in _pinned(likeness, references))
-    evidence |= {"margin": margins.clip(-1, 1), "nearest": 1.0 * (margins > 0), "cosine": cosines}
     # References of two handsets in one cluster show that the cluster is not one phone.
-    evidence["others together"] = evidence["together"].sum(1, keepdims=True) - evidence["together"]
+    others = evidence["together"].sum(axis=1, keepdims=True) - evidence["together"]
+    evidence["others together"] = others
+    for name, start in (("own count", ladder.clusters), ("high count", ladder.rungs[-2])):
+        margins, cosines = (values[rows] for values in _pinned(likeness, references, start))
+        evidence |= {f"{name}'s margin": margins.clip(-1, 1), f"{name}'s cosine": cosines}
+        evidence[f"{name}'s choice"] = 1.0 * (margins > 0)
+        evidence[f"{name}'s choice among others"] = (margins > 0) * others.clip(max=1)
     # References in a cluster of their own are more often cut off from their exhibits.
-    others = np.delete(ladder.clusters, references.rows)
-    is_bare = np.bincount(others, minlength=ladder.clusters.max() + 1) < FEW
-    evidence["alone"] = np.broadcast_to(references.shares(ladder.clusters) @ is_bare, margins.shape)
+    exhibits = np.delete(ladder.clusters, references.rows)
+    is_bare = np.bincount(exhibits, minlength=ladder.clusters.max() + 1) < FEW
+    evidence["alone"] = np.broadcast_to(references.shares(ladder.clusters) @ is_bare, others.shape)
     return evidence
 
 
