@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 
 from earmark.casework.people import FEWEST_NOTES
 from earmark.methods.channel.metric import renumber
-from earmark.methods.channel.spectra import Measures
+from earmark.methods.channel.spectra import BINS, Measures
 from earmark.methods.clustering.metrics import contingency
 from earmark.methods.ties import odds
 from earmark.methods.ties.handsets import handset_evidence
@@ -33,6 +33,7 @@ from common import Bench, main, show
 SEIZED = (0, 2, 3, 5, 7)  # of the phones of `ring`; the last made none of its notes
 EXAMINER, LABORATORY, CLIPS = 7, 21, 10  # a person and a quiet place that `ring` does not use
 MOST_WEIGHT = {"handset": 20, "one person": 3, "two people": 10}  # of one case
+EMPTY_DB = -120
 SHARES = {"examiner": 2, "siblings": 0.5, "household": 0.5}  # other kinds of case count once
 
 
@@ -107,7 +108,7 @@ def cases(bench: Bench) -> Iterator[Case]:
             yield _by_speakers(rng, drawn, 3)
         elif one.kind == "real":
             chains += [one] * (one.name in training.ONE_CHAIN)
-            for count in (3, 6, 12):
+            for count in (3, 6, 12, 30)[: 3 + (one.name in training.OWN_DEVICE)]:
                 rows = training.draw(rng, one.speakers, count)
                 drawn = Case("real", one.measures.take(rows), *(x[rows] for x in whole[2:]))
                 yield _by_speakers(rng, drawn, 1)
@@ -119,6 +120,21 @@ def cases(bench: Bench) -> Iterator[Case]:
         speakers = np.concatenate([one.speakers[i] for one, i in zip(chosen, picks, strict=True)])
         mixed = Case("chains", measures, devices, renumber(speakers * count + devices), devices < 0)
         yield _by_speakers(rng, mixed, 1)
+
+
+def _narrowed(case: Case, rows: np.ndarray) -> Case:
+    """As if these recordings had been made at 8 kHz."""
+    spectra, quiet = case.measures.spectra.copy(), case.measures.quiet.copy()
+    spectra[rows, :, BINS // 2 :] = quiet[rows, BINS // 2 :] = EMPTY_DB
+    return case._replace(measures=case.measures._replace(spectra=spectra, quiet=quiet))
+
+
+def all_cases(bench: Bench) -> Iterator[Case]:
+    """Every fifth case comes again in narrowband: in turn all of it, and its exhibits alone."""
+    for number, case in enumerate(cases(bench)):
+        yield case
+        if number % 5 == 0:
+            yield _narrowed(case, ~case.is_reference | (number % 2 == 0))
 
 
 def _picked(case: Case, evidence: dict, truth: np.ndarray, kept: np.ndarray) -> Example:
@@ -134,13 +150,16 @@ def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
         evidence = handset_evidence(likeness, rows, Groups(ladder.stand_in[known], codes))
         truth = devices[:, None] == seized
         yield "handset", _picked(case, evidence, truth, np.ones_like(truth))
-    names, codes = np.unique(np.c_[speakers, ladder.clusters[rows]], axis=0, return_inverse=True)
-    sets, phones = Groups(rows, codes), contingency(codes, devices).argmax(axis=1)
-    evidence, truth = pair_evidence(likeness, sets), phones[:, None] == phones
-    is_one, is_telling = names[:, :1] == names[:, 0], sets.sizes >= FEWEST_NOTES
-    is_pair = np.outer(is_telling, is_telling) & ~np.eye(len(names), dtype=bool)
+    uses = np.c_[speakers, ladder.clusters[rows]]
+    _, codes, sizes = np.unique(uses, axis=0, return_inverse=True, return_counts=True)
+    if not (kept := sizes[codes] >= FEWEST_NOTES).any():
+        return
+    names, codes = np.unique(uses[kept], axis=0, return_inverse=True)
+    sets, phones = Groups(rows[kept], codes), contingency(codes, devices[kept]).argmax(axis=1)
+    evidence, truth = pair_evidence(likeness, sets, names[:, 0]), phones[:, None] == phones
+    is_one, is_pair = names[:, :1] == names[:, 0], ~np.eye(len(names), dtype=bool)
     yield "one person", _picked(case, evidence, truth, is_one & is_pair)
-    yield "two people", _picked(case, evidence, truth, ~is_one & is_pair)
+    yield "two people", _picked(case, evidence, truth, ~is_one)
 
 
 def regress(found: list[Example], most: float) -> dict:
@@ -160,7 +179,7 @@ def regress(found: list[Example], most: float) -> dict:
 def fit(bench: Bench) -> None:
     """Write the odds into the package."""
     found = defaultdict(list)
-    for case in cases(bench):
+    for case in all_cases(bench):
         for name, example in examples(case, climb(case.measures, 2000, 0)):
             found[name].append(example)
     provenance = {"script": "benchmarks/fit_case.py", "data": training.CREDITS}

@@ -12,6 +12,7 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import resample_poly
 
 import earmark as api
 from earmark import EarmarkError
@@ -159,6 +160,21 @@ def test_one_exhibit_is_a_case(demo, unpacked, tmp_path, others):
     (tmp_path / "damaged.wav").write_bytes(unpacked[0].read_bytes()[:44])
     inputs = [unpacked[1], tmp_path / "damaged.wav"][: 1 + others]
     assert len(api.examine_case(inputs, demo / "references")) == 1
+
+
+@pytest.mark.parametrize("count", [1, 12])
+def test_a_narrowband_copy_is_not_cleared_of_its_handset(demo, case, unpacked, count):
+    named = {
+        row["path"].partition("/")[2]: row["handset"] for row in rows(case / "case/handsets.csv")
+    }
+    copies = [file for file in unpacked if named[file.name]][:count]
+    for file in copies:
+        soundfile.write(file, resample_poly(soundfile.read(file)[0], 1, 2), 8000)
+    table = api.examine_case(unpacked[0].parent, demo / "references").set_index("path")
+    own = table.loc[[file.name for file in copies]]
+    assert own["note"].str.contains("narrowband").all()
+    assert not (own["answer"] == "none of them").any()
+    assert all(handset in ("", named[path]) for path, handset in own["handset"].items())
 
 
 def test_no_references_and_faint_exhibits_give_no_answer(tmp_path):

@@ -19,7 +19,7 @@ from earmark.files.tables import write_table
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.scorer import KnownPhones
 from earmark.methods.channel.spectra import Measures
-from earmark.methods.ties.ladder import Ladder
+from earmark.methods.ties.ladder import STRAY, Ladder, is_stray
 from earmark.methods.ties.likeness import Likeness
 from earmark.report.case import Case, write_report
 from earmark.report.player import Player
@@ -141,7 +141,8 @@ def report_case(
     seized = handsets.Seized.of(sorted(set(owners.values())), names, of_files, len(keys))
     weighed = handsets.weigh_exhibits(likeness, np.r_[of_files[: len(keys)], of_sources], seized)
     chances = weighed[: len(keys)] * (1 - mixed[: len(keys), None])
-    _name_handsets(notes, chances, seized, Corpus(measures, mixed=mixed).notes, known)
+    unlike = np.where(is_stray(measures), STRAY, Corpus(measures, mixed=mixed).notes).tolist()
+    _name_handsets(notes, chances, seized, unlike, known)
     sources = measures.take(np.arange(len(of_files), len(mixed)))
     placed = _place_parts(spectra, paper or channel, sources, weighed[len(keys) :], seized)
     remarks, metrics, stated = people.credit(notes, columns), None, {}

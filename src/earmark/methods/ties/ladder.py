@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earmark.methods.channel.cepstra import EDGES, bands_held
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.spectra import Measures
 
 RUNGS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles of the number of phones
+MOST_STRAYS, NARROWER = 4, 0.8  # recordings, and the share of the band that makes one a stray
+STRAY = "narrowband, unlike nearly all the other recordings"
 FINEST = 1.4  # times the last of those: a rung that parts even what is likely one phone
 
 
@@ -22,8 +25,16 @@ class Ladder(NamedTuple):
     rungs: np.ndarray  # (rungs, rows): the clusters at each count, finest last
 
 
+def is_stray(measures: Measures) -> np.ndarray:
+    """The few narrowband recordings of a wideband case. A case is weighed on the band that all its
+    recordings share, so these are left out, where more of them would narrow it."""
+    tops = EDGES[bands_held(measures)]
+    return tops < NARROWER * np.sort(tops)[min(MOST_STRAYS, len(tops) // 10)]
+
+
 def climb(measures: Measures, anchors: int, seed: int, mixed: np.ndarray | None = None) -> Ladder:
-    corpus = Corpus(measures, mixed=mixed)
+    left_out = np.maximum(is_stray(measures), 0.0 if mixed is None else mixed)
+    corpus = Corpus(measures, mixed=left_out)
     searches = corpus.search(anchors, seed)
     if not searches:
         none = np.zeros(0, int)

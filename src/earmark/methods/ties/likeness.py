@@ -8,8 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from earmark.methods.channel.case import Case
-from earmark.methods.channel.cepstra import EDGES, VOICE_BANDS, cepstra
-from earmark.methods.channel.method import usual_bands
+from earmark.methods.channel.cepstra import EDGES, VOICE_BANDS, bands_held, cepstra
 from earmark.methods.channel.metric import distances, means, renumber, residuals, wiener_axes
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.channel.weights import Evidence, shipped
@@ -52,10 +51,10 @@ class Likeness:
     """Weighs groups of one case's recordings against each other. No label has a part in it."""
 
     def __init__(self, measures: Measures, ladder: Ladder) -> None:
-        self.ladder = ladder
         rows, first = np.unique(ladder.stand_in, return_index=True)
         kept = measures.take(first[rows >= 0])
-        self._bands = bands = usual_bands(kept)
+        self.ladder, self.seconds = ladder, kept.seconds.astype(float)
+        self._bands = bands = int(bands_held(kept).min())
         self._vectors, self._pitch = cepstra(kept, bands), kept.pitch
         self._priors = priors = shipped().priors.on(bands)
         pauses, speech = kept.spectra.swapaxes(0, 1)
@@ -106,5 +105,6 @@ class Likeness:
             "speech gap": speech,
             "pause gap": pauses,
             "noise": noise,
+            "lost band": np.full_like(noise, 1 - EDGES[self._bands] / EDGES[-1]),
             "pause gap in noise": pauses * noise,
         }

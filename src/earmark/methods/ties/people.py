@@ -15,14 +15,23 @@ LIMITS = 1 - MOST_CHANCE, MOST_CHANCE
 STRAY = 0.02  # the share of notes on the wrong side of a change: misplaced, or sent late
 
 
-def pair_evidence(likeness: Likeness, sets: Groups) -> Evidence:
-    return {**likeness(sets, sets), "few": np.sqrt(np.add.outer(1 / sets.sizes, 1 / sets.sizes))}
+def pair_evidence(likeness: Likeness, sets: Groups, people: np.ndarray) -> Evidence:
+    """Each value has shape (sets, sets). The more people, the less likely that two given ones
+    share a phone; and the more phones that each has, the likelier that two clusters are two."""
+    count, seconds = len(set(people)), sets.means(likeness.seconds)
+    return {
+        **likeness(sets, sets),
+        "few": np.sqrt(np.add.outer(1 / sets.sizes, 1 / sets.sizes)),
+        "short": 1 / np.minimum.outer(seconds, seconds).clip(1),
+        "people": np.full((len(people),) * 2, np.log(count)),
+        "sets of each": np.full((len(people),) * 2, np.log(len(people) / count)),
+    }
 
 
 def same_phone(likeness: Likeness, sets: Groups, people: np.ndarray) -> np.ndarray:
     """Shape (sets, sets). `people` has each set's person. Between two sets of one person the
     voice explains nothing, so a smaller gap tells phones apart."""
-    evidence, odds = pair_evidence(likeness, sets), shipped()
+    evidence, odds = pair_evidence(likeness, sets, people), shipped()
     is_one = people[:, None] == people
     log_odds = np.where(is_one, odds["one person"](evidence), odds["two people"](evidence))
     chances = expit((log_odds + log_odds.T) / 2)
