@@ -23,7 +23,7 @@ from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.spectra import BINS, Measures
 from earmark.methods.clustering.metrics import contingency
 from earmark.methods.ties import odds
-from earmark.methods.ties.handsets import handset_evidence
+from earmark.methods.ties.handsets import handset_evidence, handset_odds
 from earmark.methods.ties.ladder import Ladder, climb
 from earmark.methods.ties.likeness import Groups, Likeness
 from earmark.methods.ties.people import pair_evidence
@@ -32,7 +32,7 @@ from common import Bench, main, show
 
 SEIZED = (0, 2, 3, 5, 7)  # of the phones of `ring`; the last made none of its notes
 EXAMINER, LABORATORY, CLIPS = 7, 21, 10  # a person and a quiet place that `ring` does not use
-MOST_WEIGHT = {"handset": 20, "one person": 3, "two people": 10}  # of one case
+MOST_WEIGHT = {"handset": 20, "narrowband handset": 10, "one person": 3, "two people": 10}
 EMPTY_DB = -120
 SHARES = {"examiner": 2, "siblings": 0.5, "household": 0.5}  # other kinds of case count once
 
@@ -149,7 +149,7 @@ def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
         seized, codes = np.unique(case.devices[known], return_inverse=True)
         evidence = handset_evidence(likeness, rows, Groups(ladder.stand_in[known], codes))
         truth = devices[:, None] == seized
-        yield "handset", _picked(case, evidence, truth, np.ones_like(truth))
+        yield handset_odds(likeness), _picked(case, evidence, truth, np.ones_like(truth))
     uses = np.c_[speakers, ladder.clusters[rows]]
     _, codes, sizes = np.unique(uses, axis=0, return_inverse=True, return_counts=True)
     if not (kept := sizes[codes] >= FEWEST_NOTES).any():
@@ -158,7 +158,9 @@ def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
     sets, phones = Groups(rows[kept], codes), contingency(codes, devices[kept]).argmax(axis=1)
     evidence, truth = pair_evidence(likeness, sets, names[:, 0]), phones[:, None] == phones
     is_one, is_pair = names[:, :1] == names[:, 0], ~np.eye(len(names), dtype=bool)
-    yield "one person", _picked(case, evidence, truth, is_one & is_pair)
+    # Of one person's pairs, the case's size would only tell which corpus they are from.
+    own = {name: x for name, x in evidence.items() if name not in ("people", "sets of each")}
+    yield "one person", _picked(case, own, truth, is_one & is_pair)
     yield "two people", _picked(case, evidence, truth, ~is_one)
 
 

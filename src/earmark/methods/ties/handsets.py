@@ -18,6 +18,7 @@ NONE, UNDECIDED = -1, -2
 FOLDS = 5
 PASSES = 3
 FAR = 4.0  # a squared distance, in those of a typical member, at which a rival is none
+NARROWBAND = 0.25  # of 8 kHz, lost
 FEW = 3  # recordings
 
 
@@ -80,6 +81,11 @@ def handset_evidence(likeness: Likeness, rows: np.ndarray, references: Groups) -
     return evidence
 
 
+def handset_odds(likeness: Likeness) -> str:
+    """The name of the regression that suits the case's band."""
+    return "narrowband handset" if likeness.lost_band > NARROWBAND else "handset"
+
+
 def handset_chances(
     likeness: Likeness, rows: np.ndarray, known: np.ndarray, handsets: np.ndarray, count: int
 ) -> np.ndarray:
@@ -91,7 +97,7 @@ def handset_chances(
     if len(rows) and len(known):
         present, codes = np.unique(handsets, return_inverse=True)
         evidence = handset_evidence(likeness, rows, Groups(known, codes))
-        chances[:, present] = expit(shipped()["handset"](evidence))
+        chances[:, present] = expit(shipped()[handset_odds(likeness)](evidence))
     chances *= MOST_CHANCE / np.maximum(chances.sum(axis=1, keepdims=True), MOST_CHANCE)
     return np.column_stack([chances, np.minimum(1 - chances.sum(axis=1), MOST_CHANCE)])
 

@@ -55,6 +55,7 @@ class Likeness:
         kept = measures.take(first[rows >= 0])
         self.ladder, self.seconds = ladder, kept.seconds.astype(float)
         self._bands = bands = int(bands_held(kept).min())
+        self.lost_band = 1 - EDGES[bands] / EDGES[-1]
         self._vectors, self._pitch = cepstra(kept, bands), kept.pitch
         self._priors = priors = shipped().priors.on(bands)
         pauses, speech = kept.spectra.swapaxes(0, 1)
@@ -105,6 +106,6 @@ class Likeness:
             "speech gap": speech,
             "pause gap": pauses,
             "noise": noise,
-            "lost band": np.full_like(noise, 1 - EDGES[self._bands] / EDGES[-1]),
+            "lost band": np.full_like(noise, self.lost_band),
             "pause gap in noise": pauses * noise,
         }

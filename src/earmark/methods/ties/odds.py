@@ -14,5 +14,5 @@ MOST_CHANCE = 0.995
 
 @cache
 def shipped() -> dict[str, Odds]:
-    """Of a `handset`, and of one phone for two sets of `one person` or of `two people`."""
+    """Of a handset, and of one phone for two sets of `one person` or of `two people`."""
     return {name: Odds(**fields) for name, fields in json.loads(FILE.read_bytes())["odds"].items()}

@@ -16,8 +16,8 @@ STRAY = 0.02  # the share of notes on the wrong side of a change: misplaced, or 
 
 
 def pair_evidence(likeness: Likeness, sets: Groups, people: np.ndarray) -> Evidence:
-    """Each value has shape (sets, sets). The more people, the less likely that two given ones
-    share a phone; and the more phones that each has, the likelier that two clusters are two."""
+    """Each value has shape (sets, sets). The more people and phones, the less likely that two
+    given sets share one."""
     count, seconds = len(set(people)), sets.means(likeness.seconds)
     return {
         **likeness(sets, sets),
