@@ -22,6 +22,7 @@ class Ladder(NamedTuple):
     stand_in: np.ndarray  # each recording's row here, or -1
     clusters: np.ndarray  # (rows,), at the method's own count
     links: np.ndarray  # (clusters, clusters): the chance of one phone; 0 on the diagonal
+    unity: np.ndarray  # (clusters,): the chance that each holds one phone only
     rungs: np.ndarray  # (rungs, rows): the clusters at each count, finest last
 
 
@@ -38,7 +39,7 @@ def climb(measures: Measures, anchors: int, seed: int, mixed: np.ndarray | None 
     searches = corpus.search(anchors, seed)
     if not searches:
         none = np.zeros(0, int)
-        return Ladder(np.full(len(corpus.stand_in), -1), none, np.zeros((0, 0)), none[None])
+        return Ladder(np.full(len(corpus.stand_in), -1), none, np.zeros((0, 0)), none, none[None])
     own = corpus.place(searches, None, 0, seed)
     clusters = own.nearest[corpus.rows]
     links = np.zeros((clusters.max() + 1,) * 2)
@@ -48,4 +49,5 @@ def climb(measures: Measures, anchors: int, seed: int, mixed: np.ndarray | None 
     likely = counts[np.searchsorted(np.cumsum(chances), RUNGS)]
     wanted = np.ceil([*likely, FINEST * likely[-1]]).astype(int).tolist()
     found = {n: corpus.place(searches, n, 0, seed).nearest[corpus.rows] for n in set(wanted)}
-    return Ladder(corpus.stand_in, clusters, links, np.array([found[n] for n in wanted]))
+    unity = np.pad(own.unity, (0, len(links) - len(own.unity)), constant_values=1)
+    return Ladder(corpus.stand_in, clusters, links, unity, np.array([found[n] for n in wanted]))

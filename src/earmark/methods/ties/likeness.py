@@ -84,7 +84,7 @@ class Likeness:
 
     def __call__(self, one: Groups, other: Groups) -> Evidence:
         """That two groups share a phone. Each value has shape (groups of one, of the other)."""
-        clusters, links, rungs = self.ladder[1:]
+        clusters, links, unity, rungs = self.ladder[1:]
         first, second = one.shares(clusters), other.shares(clusters)
         together = first @ second.T
         on_rungs = [one.shares(rung) @ other.shares(rung).T for rung in rungs]
@@ -95,6 +95,7 @@ class Likeness:
         noise = np.maximum.outer(one.means(self.noisiness), other.means(self.noisiness))
         return {
             "together": together,
+            "together in one phone": (first * unity) @ second.T,
             "link": (1 - together) * logit(link.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)),
             "likely counts": np.mean(on_rungs[:-1], axis=0),
             "finest": on_rungs[-1],
