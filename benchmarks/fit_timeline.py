@@ -15,19 +15,21 @@ from scipy.cluster.hierarchy import fcluster
 from scipy.special import expit
 from training import CREDITS, FIRST_SEED, ONE_CHAIN, OWN_DEVICE
 
-from earmark.methods.channel.cepstra import BANDS, TELEPHONE, cepstra
+from earmark.methods.channel.cepstra import BANDS, cepstra
 from earmark.methods.channel.metric import renumber, ward, wiener_axes
 from earmark.methods.channel.weights import Evidence, Odds, shipped
 from earmark.methods.samples import RATE
 from earmark.methods.timeline import stretches
 from earmark.methods.timeline.contrast import Contrast, Pools
-from earmark.methods.timeline.trace import ODDS_NAMES, WEIGHTS
+from earmark.methods.timeline.trace import WEIGHTS
 
 from common import Bench, main
 
 PURE = 0.8  # a stretch is an example if this share of it is of one chain
-EXPLANATIONS = 3  # of why two pools are different chains
-TWO_SPEAKERS = 0.3  # the weight of real joins, where the voice changes with the chain
+# The weight of each kind of file, if not 1. In `two`, the voice changes with the chain.
+KINDS = {"two": 0.3, "spliced": 2, "note": 2}
+CAUTION = 2.5  # a pair of one chain counts this many times
+NOTE_SECONDS = (8, 16)
 FULL_SCALE = 2**15
 
 
@@ -76,10 +78,20 @@ def _makers(bench: Bench, name: str) -> dict[str, Callable]:
     }
 
 
+def _note(rng: np.random.Generator, made: Made) -> Made:
+    """A few seconds of the longest part, as an ordinary voice note."""
+    longest = max(np.split(made.samples, made.ends[:-1]), key=len)
+    length = min(int(rng.uniform(*NOTE_SECONDS) * RATE), len(longest))
+    samples = longest[rng.integers(len(longest) - length + 1) :][:length]
+    return Made("note", made.corpus, samples, np.array([length]), [""])
+
+
 def recordings(bench: Bench) -> Iterator[Made]:
+    rng = np.random.default_rng(FIRST_SEED)
     for name in (*OWN_DEVICE, *ONE_CHAIN):
         for kind, make in _makers(bench, name).items():
-            yield from _kept(bench, kind, name, make)
+            for made in _kept(bench, kind, name, make):
+                yield from (made, _note(rng, made))
 
 
 class Examples(NamedTuple):
@@ -114,14 +126,14 @@ def examples(made: Made) -> Iterator[tuple[int, Examples]]:
         places = [speech.place(i) for i in range(start, stop, RATE // 10)]
         found = renumber(np.array(made.devices))[np.searchsorted(made.ends, places, "right")]
         chains.append(round(found.mean()) if abs(found.mean() - 0.5) > PURE - 0.5 else -1)
-    for bands in (BANDS, TELEPHONE):
+    for bands in stretches.WIDTHS:
         priors, pools = shipped().priors.on(bands), Pools.of(measures, bands)
         points = cepstra(measures, bands) @ wiener_axes(priors.chain, priors.clip)
         if pairs := [x for x in _pairs(np.array(chains), points) if x[0].any() and x[1].any()]:
             *members, differ = map(np.array, zip(*pairs, strict=True))
-            within = stretches.within_covariance(cepstra(speech.seconds, bands), priors)
-            both = (Pools(*(member @ field for field in pools)) for member in members)
-            weight = TWO_SPEAKERS if made.kind == "two" else 1.0
+            within = stretches.within_covariance(cepstra(speech.seconds, bands), priors, edges)
+            both = map(pools.summed, members)
+            weight = KINDS.get(made.kind, 1.0)
             evidence = Contrast(priors, within, bands)(*both)
             yield bands, Examples(made.corpus, weight, evidence, differ)
 
@@ -129,18 +141,19 @@ def examples(made: Made) -> Iterator[tuple[int, Examples]]:
 def _fit(found: Sequence[Examples]) -> Odds:
     truth = np.concatenate([x.differ for x in found])
     weights = np.concatenate([np.full(len(x.differ), x.weight) for x in found])
+    weights *= np.where(truth, 1, CAUTION)
     weights *= 10 / weights.sum()
 
     def loss(log_odds: np.ndarray, _: float) -> tuple[float, np.ndarray, float]:
         value = weights @ (np.logaddexp(0, log_odds) - truth * log_odds)
         return value, weights * (expit(log_odds) - truth), 0
 
-    return fit_odds([x.evidence for x in found], loss, None, EXPLANATIONS)[0]
+    return fit_odds([x.evidence for x in found], loss, None)[0]
 
 
 def fit(found: Iterable[tuple[int, Examples]], without: str = "") -> dict[int, Odds]:
     kept = [(bands, x) for bands, x in found if x.corpus != without]
-    return {bands: _fit([x for on, x in kept if on == bands]) for bands in (BANDS, TELEPHONE)}
+    return {bands: _fit([x for on, x in kept if on == bands]) for bands in stretches.WIDTHS}
 
 
 def all_examples(bench: Bench) -> list[tuple[int, Examples]]:
@@ -158,7 +171,7 @@ def ship(bench: Bench) -> None:
         "simulators": ["benchmarks/make_case.py", "benchmarks/joins.py"],
         "pairs": sum(len(x.differ) for bands, x in found if bands == BANDS),
     }
-    odds = {ODDS_NAMES[bands]: vars(x) for bands, x in fit(found).items()}
+    odds = {stretches.WIDTHS[bands]: vars(x) for bands, x in fit(found).items()}
     WEIGHTS.write_text(json.dumps({"provenance": provenance, "odds": odds}, indent=1) + "\n")
 
 

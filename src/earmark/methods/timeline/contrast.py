@@ -15,30 +15,40 @@ from earmark.methods.channel.weights import Evidence, Priors
 RIVALS = {"nothing": (0.1, 0.5, 0), "session": (1, 0.5, 0), "the usual": (0.03, 0, 0.17)}
 TIERS = {"chain": (0.85, 1), "high": (0.6, 0.85), "middle": (0.3, 0.6), "rest": (0, 0.3)}
 SCALES = {"broad": (1, 5), "medium": (5, 12), "fine": (12, 24)}  # orders of the cosine terms
-ENOUGH_SECONDS, ENOUGH_STRETCHES = 40, 6  # more makes a pool no surer
+CLIP_SHARE = 0.5  # of the clip variance that is added to the scatter of a pool
+ENOUGH_SECONDS = 40  # more makes a pool no surer
+LEAST_SQUARE, LEAST_OCTAVES = 0.1, 0.1  # added before a logarithm is taken
 
 
 class Pools(NamedTuple):
     """Stretches that are taken to share a chain. Each field adds when pools merge."""
 
-    sums: np.ndarray  # (pools, terms + 2): cepstra, pitch and its square, times seconds
+    sums: np.ndarray  # (pools, 2, terms + 1): cepstra and pitch, and their squares, times seconds
     seconds: np.ndarray
-    stretches: np.ndarray
 
     @classmethod
     def of(cls, measures: Measures, bands: int) -> Pools:
         """A pool for each stretch."""
-        pitch, seconds = measures.pitch.astype(float), measures.seconds.astype(float)
-        values = np.column_stack([cepstra(measures, bands), pitch, pitch**2])
-        return cls(values * seconds[:, None], seconds, np.ones(len(seconds)))
+        values = np.column_stack([cepstra(measures, bands), measures.pitch])
+        seconds = measures.seconds.astype(float)
+        sums = np.stack([values, values**2], axis=1) * seconds[:, None, None]
+        return cls(sums, seconds)
 
     def take(self, rows: np.ndarray | list[int] | slice) -> Pools:
         return Pools(*(field[rows] for field in self))
 
     def merged(self, pools: np.ndarray) -> Pools:
         """`pools` gives each row's new pool, from 0."""
-        member = (pools == np.arange(pools.max() + 1)[:, None]).astype(float)
-        return Pools(*(member @ field for field in self))
+        return self.summed(pools == np.arange(pools.max() + 1)[:, None])
+
+    def summed(self, members: np.ndarray) -> Pools:
+        """`members` has shape (new pools, pools)."""
+        return Pools(*(np.tensordot(members.astype(float), field, 1) for field in self))
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the variance of each pool's stretches, shape (pools, terms + 1)."""
+        means, squares = (self.sums / self.seconds[:, None, None]).swapaxes(0, 1)
+        return means, np.maximum(squares - means**2, 0)
 
 
 class Contrast:
@@ -57,7 +67,7 @@ class Contrast:
             for tier, (low, high) in TIERS.items():
                 first, last = round(low * len(axes)), round(high * len(axes))
                 self._views[f"{tier} against {rival}"] = axes[:, first:last]
-        units = np.eye(len(names))
+        units, self._clip = np.eye(len(names)), np.diag(priors.clip)
         for scale, (low, high) in SCALES.items():
             chosen = (low <= orders) & (orders < high)
             terms = {name: units[:, chosen & (names == name)] for name in TERMS}
@@ -73,14 +83,16 @@ class Contrast:
 
     def __call__(self, one: Pools, other: Pools) -> Evidence:
         """Row by row; a single pool stands against all of the others."""
-        a, b = (pools.sums / pools.seconds[:, None] for pools in (one, other))
-        squares = ((a - b)[:, :-2] @ self._projection) ** 2 @ self._means
-        spreads = [np.sqrt(np.maximum(x[:, -1] - x[:, -2] ** 2, 0)) for x in (a, b)]
+        (a, spread_a), (b, spread_b) = one.moments(), other.moments()
+        gap, spread = a - b, np.maximum(spread_a, spread_b)
+        squares = (gap[:, :-1] @ self._projection) ** 2 @ self._means
+        scatter = spread[:, :-1] + CLIP_SHARE * self._clip
         seconds = [np.minimum(x.seconds, ENOUGH_SECONDS) for x in (one, other)]
-        counts = [np.minimum(x.stretches, ENOUGH_STRETCHES) for x in (one, other)]
-        return dict(zip(self._views, np.log(squares + 0.1).T, strict=True)) | {
-            "pitch gap": np.log(np.abs(a - b)[:, -2] + 0.1),
-            "pitch spread": np.maximum(*spreads),
+        return dict(zip(self._views, np.log(squares + LEAST_SQUARE).T, strict=True)) | {
+            "against the scatter": np.log((gap[:, :-1] ** 2 / scatter).mean(axis=1) + LEAST_SQUARE),
+            "scatter": np.log(scatter / self._clip).mean(axis=1),
+            "pitch gap": np.log(np.abs(gap[:, -1]) + LEAST_OCTAVES),
+            "pitch spread": np.sqrt(spread[:, -1]),
             "brevity": np.log(1 / seconds[0] + 1 / seconds[1]),
-            "fewness": np.log(1 / counts[0] + 1 / counts[1]),
+            "length": np.log(np.minimum(seconds[0] + seconds[1], ENOUGH_SECONDS)),
         }

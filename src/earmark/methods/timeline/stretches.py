@@ -26,10 +26,13 @@ from earmark.methods.channel.weights import Priors
 from earmark.methods.frontend.frames import frame_blocks
 from earmark.methods.samples import RATE, Samples
 
+# The bands that odds are fitted on, and their names. 62 reach to 6.7 kHz, below a codec's low-pass.
+WIDTHS = {TELEPHONE: "telephone", 62: "wide", BANDS: "whole"}
 SHORTEST, LONGEST = 3, 45  # seconds of speech in a stretch
 STEADY_DB, LIVELY_DB = 6, 18  # from a second's quiet frames to its loud ones
 PRIOR_SECONDS = 60  # the prior covariance of seconds counts as this many of the recording's own
 BETWEEN = 0.03  # of the prior between chains: small changes are cut too
+MOST_OWN = 0.55  # of that mixture, so that an hour is judged as the fitted minutes were
 OWN_TAPER = 0.5  # see `metric.tapered`
 REACH, GUARD, CONTEXT = 3, 1.5, 12  # seconds beside a cut: it may move, are unsure, are looked at
 REACH_SHARE = 0.4  # of a stretch that a cut may take from it, so that none vanishes
@@ -75,8 +78,9 @@ class Stretches(NamedTuple):
 
 
 def bands_of(measures: Measures) -> int:
-    """The whole band if any part holds it: that another does not is then evidence."""
-    return BANDS if np.quantile(bands_held(measures), 0.9, method="higher") == BANDS else TELEPHONE
+    """The widest of the WIDTHS that some part holds: that another does not is then evidence."""
+    held = np.quantile(bands_held(measures), 0.9, method="higher")
+    return max(bands for bands in WIDTHS if bands <= held)
 
 
 def partition(points: np.ndarray, ratios: np.ndarray) -> np.ndarray:
@@ -100,11 +104,15 @@ def partition(points: np.ndarray, ratios: np.ndarray) -> np.ndarray:
     return np.array(edges[::-1])
 
 
-def within_covariance(vectors: np.ndarray, priors: Priors) -> np.ndarray:
-    """Of the seconds of one stretch, from the steps between neighbours and from the prior."""
+def within_covariance(vectors: np.ndarray, priors: Priors, edges: np.ndarray) -> np.ndarray:
+    """Of the seconds of one stretch: from the prior, and from the steps between neighbours that
+    touch no cut among the `edges`."""
+    cut = edges[1:-1] // RATE
     steps = np.diff(vectors, axis=0)
-    own = tapered(steps.T @ steps / 2, priors.orders, OWN_TAPER)
-    return (own + PRIOR_SECONDS * BLOCK / RATE * priors.clip) / (len(steps) + PRIOR_SECONDS)
+    steps = steps[~np.isin(np.arange(len(steps)), [cut - 1, cut])]
+    own = tapered(steps.T @ steps / (2 * max(len(steps), 1)), priors.orders, OWN_TAPER)
+    share = min(len(steps) / (len(steps) + PRIOR_SECONDS), MOST_OWN)
+    return share * own + (1 - share) * BLOCK / RATE * priors.clip
 
 
 def _frames(samples: np.ndarray, bands: int) -> np.ndarray:
@@ -147,12 +155,13 @@ def sharpened(speech: Samples, edges: np.ndarray, bands: int) -> np.ndarray:
 def find_stretches(speech: Speech, priors: Priors, bands: int) -> Stretches:
     """Of at least a second of speech, with priors on its `bands`."""
     vectors, edges = cepstra(speech.seconds, bands), np.array([0, len(speech)])
-    within = within_covariance(vectors, priors)
     if len(vectors) >= 2 * SHORTEST:
-        axes, ratios = discriminants(BETWEEN * priors.chain, within)
+        axes, ratios = discriminants(
+            BETWEEN * priors.chain, within_covariance(vectors, priors, edges)
+        )
         rough = RATE * partition((vectors - vectors.mean(axis=0)) @ axes, ratios)
         edges = sharpened(speech, rough, bands)
-    return Stretches(edges, within)
+    return Stretches(edges, within_covariance(vectors, priors, edges))
 
 
 def measure_between(speech: Speech, edges: np.ndarray) -> Measures:

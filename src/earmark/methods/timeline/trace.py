@@ -12,7 +12,6 @@ import numpy as np
 from scipy.special import expit
 
 from earmark.methods.channel.answer import MOST_CONFIDENCE
-from earmark.methods.channel.cepstra import BANDS, TELEPHONE
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.channel.weights import Odds, Priors, shipped
 from earmark.methods.samples import RATE, Samples
@@ -20,6 +19,7 @@ from earmark.methods.timeline.contrast import Contrast, Pools
 from earmark.methods.timeline.sources import LogOdds, all_pairs, gather
 from earmark.methods.timeline.stretches import (
     SHORTEST,
+    WIDTHS,
     Speech,
     bands_of,
     find_stretches,
@@ -28,9 +28,8 @@ from earmark.methods.timeline.stretches import (
 )
 
 WEIGHTS = Path(__file__).with_name("weights.json")
-ODDS_NAMES = {BANDS: "wide", TELEPHONE: "telephone"}
 LEAST_SECONDS = 8  # of a recording that is searched for a change
-SIDES_LOG_ODDS = 2.0  # the prior for two chains, where channels hold different sounds
+SIDES_LOG_ODDS = 2.5  # the prior for two chains, where channels hold different sounds
 UNCUT = 0.95  # the most confidence that a recording has no change, as some changes leave no cut
 ALL = 0  # the channel of the mix
 SLIVER = 1.0  # seconds: a change is not placed more closely than this
@@ -60,7 +59,7 @@ class Timeline(NamedTuple):
 
 @cache
 def model(bands: int) -> tuple[Priors, Odds]:
-    odds = json.loads(WEIGHTS.read_bytes())["odds"][ODDS_NAMES[bands]]
+    odds = json.loads(WEIGHTS.read_bytes())["odds"][WIDTHS[bands]]
     return shipped().priors.on(bands), Odds(**odds)
 
 
@@ -79,28 +78,24 @@ def _of_sources(measures: Measures, sources: np.ndarray) -> Measures:
     return found._replace(seconds=seconds.sum(axis=1))
 
 
-def _sources(pools: Pools, sides: np.ndarray, log_odds: LogOdds) -> tuple[np.ndarray, np.ndarray]:
-    """Each stretch's source, within its side and then across sides; and each source's highest
-    log-odds of holding two chains."""
+def _within_sides(pools: Pools, sides: np.ndarray, log_odds: LogOdds) -> tuple[np.ndarray, ...]:
+    """As `gather`, for each side by itself."""
     sources, doubts = np.zeros(len(sides), int), np.zeros(0)
     for side in np.unique(sides):
         found, more = gather(pools.take(sides == side), log_odds)
         sources[sides == side], doubts = found + len(doubts), np.append(doubts, more)
-    if sides.min() < sides.max():
-        across, doubts = gather(
-            pools.merged(sources), lambda a, b: log_odds(a, b) + SIDES_LOG_ODDS, doubts
-        )
-        sources = across[sources]
     return sources, doubts
 
 
 def _changes(
     speech: Speech, edges: np.ndarray, sources: np.ndarray, bands: int
 ) -> tuple[list[float], list[int]]:
-    """The time at which each part starts, and its source. Whole parts place a change best."""
+    """The time at which each part starts, and its source. A change is placed best between whole
+    parts with their pauses, whose noise tells the chain too."""
     firsts = np.flatnonzero(np.diff(sources, prepend=-1))
-    cuts = sharpened(speech, np.append(edges[firsts], edges[-1]), bands)[1:-1]
-    return [0.0, *(speech.place(cut) / RATE for cut in cuts)], sources[firsts].tolist()
+    places = np.array([*map(speech.place, edges[firsts]), speech.place(edges[-1] - 1)])
+    cuts = sharpened(speech.samples, places, bands)[1:-1]
+    return [0.0, *(cuts / RATE).tolist()], sources[firsts].tolist()
 
 
 def _trace(mix: Samples, speeches: dict[int, Speech]) -> Timeline:
@@ -117,12 +112,17 @@ def _trace(mix: Samples, speeches: dict[int, Speech]) -> Timeline:
         return odds(contrast(one, other))
 
     pools = Pools.of(measures, bands)
-    sources, doubts = _sources(pools, sides, log_odds)
+    sources, doubts = _within_sides(pools, sides, log_odds)
+    pools, prior = pools.merged(sources), 0.0
+    if len(found) > 1:
+        # A side is compared as a whole: its stretches scatter with the noise while it listens.
+        pools, prior = Pools.of(_of_sources(measures, sources), bands), SIDES_LOG_ODDS
+        across, doubts = gather(pools, lambda a, b: log_odds(a, b) + prior, doubts)
+        sources = across[sources]
+        pools = Pools.of(_of_sources(measures, sources), bands)
     if not sources.any():
         return _undivided(mix, min(float(expit(-doubts[0])), UNCUT))
-    is_on = np.array([np.isin(range(len(doubts)), sources[sides == side]) for side in found])
-    prior = SIDES_LOG_ODDS * ~(is_on.T @ is_on)
-    apart = expit(all_pairs(pools.merged(sources), log_odds) + prior)
+    apart = expit(all_pairs(pools, log_odds) + prior)
     confidence = np.minimum(apart.min(axis=1) * expit(-doubts), MOST_CONFIDENCE).tolist()
     apart = np.minimum(apart, MOST_CONFIDENCE) * (1 - np.eye(len(apart)))
     parts = []
