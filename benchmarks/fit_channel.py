@@ -2,7 +2,7 @@
 
 import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from training import Drawn, Labelled
 
 from earmark.methods.channel import cuts, doubt
 from earmark.methods.channel.answer import Search, link_chances, search
+from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import BANDS, cepstra, layout
+from earmark.methods.channel.count import at_given_count
 from earmark.methods.channel.metric import means, residuals, tapered
 from earmark.methods.channel.splits import candidates
 from earmark.methods.channel.tree import SHIFT_CHANCES, SHIFTS, Tree
@@ -31,7 +33,7 @@ CODED_SHARE = 0.15  # of sessions that passed through a further codec
 CLIP_RIDGE, SESSION_RIDGE = 0.1, 0.05  # dB squared; share of the clip covariance
 EXPLANATIONS = 2  # of why two clusters are one chain
 PENALTY = 0.002  # on squared weights of standardised evidence, beside a mean loss
-CAUTION = 2  # a wrong recording counts this many times in fitting the confidence
+DOUBT_PENALTY = 0.01  # times that, for the small regressions
 
 
 def _moments(sets: Sequence[Labelled]) -> dict[str, tuple[np.ndarray, int]]:
@@ -80,7 +82,7 @@ def fit_priors(sets: Sequence[Labelled]) -> Priors:
         [
             means(cepstra(x.measures, BANDS) - cepstra(real[x.name].measures, BANDS), x.speakers)
             for x in sets
-            if x.kind == "coded"
+            if x.kind == "coded" and x.name in real
         ]
     )
     clip = found["clip"] + CLIP_RIDGE * np.eye(len(orders))
@@ -121,12 +123,12 @@ def fit_odds(
     return Odds(named, (weights[-1] - mean @ slopes).round(4).tolist()), values
 
 
-def fit_logistic(examples: Sequence[tuple[Evidence, np.ndarray]], caution: float = 1) -> Odds:
+def fit_logistic(examples: Sequence[tuple[Evidence, np.ndarray]]) -> Odds:
     """A case counts by the root of its number of examples, as these are far from independent."""
     examples = [(evidence, truth) for evidence, truth in examples if len(truth)]
     truth = np.concatenate([truth for _, truth in examples])
     weights = np.concatenate([np.full(len(x), len(x) ** -0.5) for _, x in examples])
-    weights *= np.where(truth, 1, caution) * 10 / weights.sum()
+    weights *= 1 / DOUBT_PENALTY / weights.sum()
 
     def loss(log_odds: np.ndarray, _: float) -> tuple[float, np.ndarray, float]:
         value = weights @ (np.logaddexp(0, log_odds) - truth * log_odds)
@@ -178,6 +180,15 @@ def fit_merger(grown: Sequence[Grown], start: np.ndarray | None) -> tuple[Odds, 
     return fit_odds([one.search.evidence for one in grown], loss, start, EXPLANATIONS)
 
 
+def _split_examples(drawn: Drawn, case: Case, clusters: np.ndarray) -> Iterator[tuple[str, tuple]]:
+    """Only simulated cases have phones that share their users, each kind for its own split."""
+    for members, ways in candidates(case, clusters, np.unique(clusters)):
+        for name, (side, evidence) in ways.items():
+            one, other = contingency(side > 0.5, drawn.devices[members]).argmax(axis=1)
+            if one == other or (not drawn.is_real and drawn.is_tilted == (name == "tilt")):
+                yield name, ({k: [x] for k, x in evidence.items()}, np.r_[one != other])
+
+
 def _fit_doubts(
     grown: Iterable[Grown], priors: Callable, merger: Callable, is_given: bool
 ) -> dict[str, Odds]:
@@ -189,17 +200,14 @@ def _fit_doubts(
             merger(drawn.source),
         )
         count = int(drawn.devices.max()) + 1 if is_given else None
-        posterior = found.posterior(odds, abs(values[0]), count, 0)
+        posterior = found.posterior(odds, abs(values[0]), 0)
         if count:
-            clusters = cuts.at_given_count(case, found.tree, posterior, count)
+            clusters = at_given_count(case, found.anchors, found.tree, posterior, count)
         else:
             clusters = cuts.at_own_count(case, found.tree, posterior)
-        for members, ways in () if count else candidates(case, clusters):
-            for name, (side, evidence) in ways.items():
-                one, other = contingency(side > 0.5, drawn.devices[members]).argmax(axis=1)
-                splits[name].append(
-                    ({k: [x] for k, x in evidence.items()}, np.array([one != other]))
-                )
+        if not (count or drawn.is_coded):
+            for name, example in _split_examples(drawn, case, clusters):
+                splits[name].append(example)
         if not drawn.is_tilted:
             evidence = doubt.link_evidence(case, found.anchors, clusters, posterior, odds)
             phones = contingency(clusters, drawn.devices).argmax(axis=1)
@@ -212,7 +220,7 @@ def _fit_doubts(
         (doubt.member_evidence(case, clusters, posterior, link_chances(evidence, link)), right)
         for case, clusters, posterior, evidence, right in drafts
     ]
-    fitted = {f"link{name}": link, f"member{name}": fit_logistic(members, CAUTION)}
+    fitted = {f"link{name}": link, f"member{name}": fit_logistic(members)}
     return fitted | {name: fit_logistic(examples) for name, examples in splits.items()}
 
 

@@ -1,7 +1,7 @@
 """The labelled recordings that the channel method is fitted on, measured once and kept."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from corpora import Part
 
 from earmark.files.audio.decode import decode
 from earmark.methods.channel.cepstra import BANDS, TELEPHONE
+from earmark.methods.channel.method import usual_bands
 from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.spectra import Measures, measure, stack
 from earmark.methods.samples import RATE
@@ -50,12 +51,13 @@ SPEAKERS = {  # in each case that is drawn from a real corpus
 }
 SIMULATED = ("everyday", "microphones")  # the other kinds are real
 FEW = 6  # clips of each speaker, in a sparse case
+CODED_DRAWS = 3  # from each simulated corpus that has a coded copy
 MIXTURES = 30  # cases of several one-chain corpora
 
 
 class Labelled(NamedTuple):
-    """`kind` is real, short (a second of each real clip), coded (the real clips, each speaker's
-    through one codec), everyday or microphones (simulated). `source` is whose voices they are."""
+    """`kind` is real, short (a second of each real clip), coded (another set's clips, each
+    speaker's through one codec), or one of SIMULATED. `source` is whose voices they are."""
 
     kind: str
     source: str
@@ -86,18 +88,18 @@ def real_parts(data: Path, name: str) -> Iterator[Part]:
         yield Part(decode(file)[:], name if name in ONE_CHAIN else speaker, speaker, "")
 
 
-def _short(parts: Iterable[Part]) -> Iterator[Part]:
+def _short(parts: Callable) -> Iterator[Part]:
     rng = np.random.default_rng(0)
-    for part in parts:
+    for part in parts():
         power, length = part.samples.astype(float) ** 2, int(rng.uniform(0.7, 1.3) * RATE)
         middle = rng.choice(len(power), p=power / power.sum())
         start = max(min(middle - length // 2, len(power) - length), 0)
         yield part._replace(samples=part.samples[start : start + length])
 
 
-def _coded(parts: Iterable[Part]) -> Iterator[Part]:
+def _coded(parts: Callable) -> Iterator[Part]:
     codec_of: dict[str, str] = {}
-    for part in parts:
+    for part in parts():
         codec = codec_of.setdefault(part.speaker, CODECS[len(codec_of) % len(CODECS)])
         yield part._replace(samples=through_codec(part.samples, codec))
 
@@ -114,34 +116,38 @@ def _own_simulator(data: Path, name: str, studio: str, seed: int) -> Iterator[Pa
         yield Part(clip.decoded(), clip.device, clip.speaker, clip.room)
 
 
+def _other_simulator(data: Path, condition: make_corpus.Condition, seed: list) -> Iterator[Part]:
+    return make_corpus.simulate(np.random.default_rng(seed), condition, data)
+
+
 def recordings(bench: Bench) -> Iterator[Labelled]:
     data = bench.data
     for name in (*OWN_DEVICE, *ONE_CHAIN, "readers"):
         source, parts = name.replace("readers", "librispeech"), partial(real_parts, data, name)
         yield measured(bench, "real", source, name, parts)
-        yield measured(bench, "short", source, name, lambda parts=parts: _short(parts()))
-        yield measured(bench, "coded", source, name, lambda parts=parts: _coded(parts()))
+        yield measured(bench, "short", source, name, partial(_short, parts))
+        yield measured(bench, "coded", source, name, partial(_coded, parts))
     for seed in range(FIRST_SEED, FIRST_SEED + SEEDS):
         studio = STUDIOS[seed % len(STUDIOS)]
-
-        def rng(name: str, seed: int = seed) -> np.random.Generator:
-            return np.random.default_rng([seed, *name.encode()])
-
         large = ("twins", "field", "messenger", "processed")[seed % 4]
         for name in EVERYDAY:
             voices = data / "one-chain" / studio
-            parts = partial(make_case.notes, rng(name), name, voices)
+            parts = partial(
+                make_case.notes, np.random.default_rng([seed, *name.encode()]), name, voices
+            )
             yield measured(bench, "everyday", studio, f"{name}{seed}", parts)
             if seed < FIRST_SEED + len(STUDIOS):
                 parts = partial(_own_simulator, data, name, studio, seed)
                 yield measured(bench, "everyday", studio, f"{name}{seed}-own", parts)
-        for name in ("case", "one", large):
+        for name in dict.fromkeys(("case", "one", "small", "twins", large)):
             condition = make_corpus.CONDITIONS[name]
             condition = replace(condition, clips_per_device=condition.clips_per_device[:8])
-            parts = partial(make_corpus.simulate, rng(name), condition, data)
+            parts = partial(_other_simulator, data, condition, [seed, *name.encode()])
             if seed >= FIRST_SEED + SEEDS - 2:
                 parts = partial(_own_simulator, data, name, studio, seed)
             yield measured(bench, "microphones", "speech", f"{name}{seed}", parts)
+            if name == "small":
+                yield measured(bench, "coded", "speech", f"{name}{seed}", partial(_coded, parts))
 
 
 class Drawn(NamedTuple):
@@ -153,6 +159,7 @@ class Drawn(NamedTuple):
     devices: np.ndarray
     bands: int = BANDS
     is_tilted: bool = False  # its phones differ by a tilt alone, which the tree is not taught
+    is_coded: bool = False  # some of its clips passed through a further codec
 
 
 def draw(rng: np.random.Generator, labels: np.ndarray, count: int) -> np.ndarray:
@@ -162,8 +169,23 @@ def draw(rng: np.random.Generator, labels: np.ndarray, count: int) -> np.ndarray
 
 def _case(one: Labelled, rows: np.ndarray, bands: int = BANDS) -> Drawn:
     is_real, devices = one.kind in ("real", "short"), renumber(one.devices[rows])
-    is_tilted = one.name.startswith("siblings")
-    return Drawn(one.source, is_real, one.measures.take(rows), devices, bands, is_tilted)
+    measures, is_tilted = one.measures.take(rows), one.name.startswith("siblings")
+    return Drawn(
+        one.source, is_real, measures, devices, min(bands, usual_bands(measures)), is_tilted
+    )
+
+
+def _with_strangers(rng: np.random.Generator, one: Labelled, rows: np.ndarray) -> np.ndarray:
+    """And a clip or two of phones that are otherwise absent."""
+    absent = np.flatnonzero(~np.isin(one.devices, one.devices[rows]))
+    return np.union1d(rows, rng.permutation(absent)[: rng.integers(1, 3)])
+
+
+def _partly_coded(rng: np.random.Generator, case: Drawn, coded: Measures) -> Drawn:
+    swapped = rng.random(len(case.devices)) < rng.uniform(0.1, 0.7)
+    for field, values in zip(case.measures, coded, strict=True):
+        field[swapped] = values[swapped]
+    return case._replace(bands=min(case.bands, usual_bands(coded)), is_coded=True)
 
 
 def cases(sets: list[Labelled]) -> Iterator[Drawn]:
@@ -176,20 +198,23 @@ def cases(sets: list[Labelled]) -> Iterator[Drawn]:
             for number, count in enumerate(SPEAKERS[one.kind]):
                 rows = draw(rng, one.speakers, count)
                 rows = np.sort(rng.permutation(rows)[: FEW * count]) if number % 3 == 2 else rows
+                rows = _with_strangers(rng, one, rows) if number % 4 == 3 else rows
                 case = _case(one, rows, TELEPHONE if number % 7 == 6 else BANDS)
-                if one.kind == "real" and number % 5 == 4:
-                    other, swapped = (
-                        coded[one.name].measures.take(rows),
-                        rng.random(len(rows)) < 0.4,
-                    )
-                    for field, values in zip(case.measures, other, strict=True):
-                        field[swapped] = values[swapped]
-                yield case
+                is_coded = one.kind == "real" and number % 5 == 4
+                yield (
+                    _partly_coded(rng, case, coded[one.name].measures.take(rows))
+                    if is_coded
+                    else case
+                )
         elif one.kind != "coded":
             yield _case(one, np.arange(len(one.devices)))
             if one.devices.max() > 2:
                 rows = draw(rng, one.devices, rng.integers(1, 5))
+                rows = _with_strangers(rng, one, rows) if rng.random() < 0.5 else rows
                 yield _case(one, rows, TELEPHONE if rng.random() < 0.25 else BANDS)
+            for _ in range(CODED_DRAWS * (one.name in coded)):
+                rows = rng.permutation(draw(rng, one.devices, rng.integers(2, 6)))[:120]
+                yield _partly_coded(rng, _case(one, rows), coded[one.name].measures.take(rows))
     chains = [one for one in sets if one.kind == "real" and one.name in ONE_CHAIN]
     rng = np.random.default_rng(0)
     for number in range(MIXTURES * bool(chains)):
@@ -197,6 +222,6 @@ def cases(sets: list[Labelled]) -> Iterator[Drawn]:
         rows = [rng.permutation(draw(rng, x.speakers, rng.integers(2, 30)))[:80] for x in chosen]
         parts = [x.measures.take(i) for x, i in zip(chosen, rows, strict=True)]
         measures = Measures(*map(np.concatenate, zip(*parts, strict=True)))
-        yield Drawn(
-            chosen[0].source, True, measures, np.repeat(range(len(rows)), [*map(len, rows)])
-        )
+        devices = np.repeat(range(len(rows)), [*map(len, rows)])
+        bands = min(usual_bands(part) for part in parts)
+        yield Drawn(chosen[0].source, True, measures, devices, bands)

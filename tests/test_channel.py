@@ -105,7 +105,7 @@ def test_gain_makes_no_difference_and_an_empty_band_is_found():
     both = stack([measure(sound), measure(sound / 20)])
     np.testing.assert_allclose(*cepstra(both, BANDS), atol=0.02)
     narrow = soxr.resample(soxr.resample(sound, 16000, 8000), 8000, 16000)
-    assert list(bands_held(stack([measure(sound), measure(narrow)]))) == [BANDS, TELEPHONE + 1]
+    assert list(bands_held(stack([measure(sound), measure(narrow)]))) == [BANDS, TELEPHONE]
 
 
 @needs_data

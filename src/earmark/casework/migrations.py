@@ -9,7 +9,7 @@ import numpy as np
 import scipy.fft
 from scipy.special import softmax
 
-from earmark.methods.channel.cepstra import BANDS, EDGES, LEVELS, TELEPHONE, WIDE, transform
+from earmark.methods.channel.cepstra import BANDS, EDGES, LEVELS, RESAMPLED, TELEPHONE, transform
 from earmark.methods.channel.metric import distances
 from earmark.methods.channel.population import (
     Population,
@@ -87,7 +87,7 @@ def population_from_format_1(stored: dict[str, Any]) -> Population:
     """Its scorer is a Gaussian over its recordings' features, and today's broad terms are linear
     in those. It kept no bit depth, so its recordings are taken to be finely quantised."""
     band = stored["band"]
-    bands = BANDS if band == BINS else WIDE if band >= EDGES[WIDE] else TELEPHONE
+    bands = BANDS if band == BINS else RESAMPLED if band >= EDGES[RESAMPLED] else TELEPHONE
     terms = transform(bands)[:, broad_terms(bands)]
     to_terms = np.linalg.lstsq(_features(band), terms, rcond=LEAST_GAIN)[0]
     from_axes = np.linalg.solve(stored["axes"], to_terms)

@@ -10,6 +10,7 @@ from scipy.special import expit
 from earmark.methods.channel import cuts, doubt
 from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import cepstra
+from earmark.methods.channel.count import at_given_count
 from earmark.methods.channel.evidence import Pairs
 from earmark.methods.channel.sessions import anchored_sessions
 from earmark.methods.channel.spectra import Measures
@@ -18,6 +19,7 @@ from earmark.methods.channel.tree import Tree, grow
 from earmark.methods.channel.weights import Evidence, Odds, Priors, Weights
 
 MOST_CONFIDENCE = 0.999
+STRAYS = 4
 WHOLE = 0.9  # a cluster holds one phone if at least this share of it does
 
 
@@ -34,11 +36,9 @@ class Search(NamedTuple):
         vectors = cepstra(measures, self.bands)
         return Case(vectors, measures.pitch, self.sessions, self.bands, priors.on(self.bands))
 
-    def posterior(
-        self, merger: Odds, deviation: float, count: int | None, seed: int
-    ) -> cuts.Posterior:
+    def posterior(self, merger: Odds, deviation: float, seed: int) -> cuts.Posterior:
         log_odds = merger(self.evidence) if self.evidence else np.zeros(0)
-        return cuts.posterior(self.tree, log_odds, deviation, count, seed)
+        return cuts.posterior(self.tree, log_odds, deviation, seed)
 
 
 class Answer(NamedTuple):
@@ -77,32 +77,38 @@ def _weighed(
     most = 1 - (links * (sizes >= sizes[:, None])).max(axis=1)
     chance = np.minimum(chance, np.minimum(most, MOST_CONFIDENCE)[clusters]) * (sizes > 1)[clusters]
 
-    table = np.zeros((len(sizes), found.tree.leaves))
-    np.add.at(table, (clusters, case.sessions), 1 / sizes[clusters])
+    table = case.mixture(clusters)
     main = table.argmax(axis=1)
     whole = [(table * (cut[main, None] == cut)).sum(axis=1) >= WHOLE for cut in posterior.samples]
-    counts = np.array([cut.max() + 1 for cut in posterior.samples])
+    # A few strays, far fewer than the smallest cluster has, count as no phone.
+    held, least = np.bincount(case.sessions), sizes.min() / STRAYS
+    counts = np.array([(np.bincount(cut, held) > least).sum() for cut in posterior.samples]).clip(1)
     return Answer(clusters, chance, links, np.mean(whole, axis=0), counts)
 
 
 def _with_splits(case: Case, answer: Answer, odds: dict[str, Odds]) -> Answer:
-    """Part each cluster that is likelier than not two phones, and doubt the rest."""
+    """Part each cluster that is likelier than not two phones, and so on with its parts; doubt the
+    others."""
     clusters, confidence, links, unity, counts = (x.copy() for x in answer)
-    for members, ways in candidates(case, answer.clusters):
-        chances = {name: float(expit(odds[name](way.evidence))) for name, way in ways.items()}
-        best = max(chances, key=chances.__getitem__)
-        cluster, split, two = clusters[members[0]], ways[best], chances[best]
-        minor = split.side if split.side.mean() < 0.5 else 1 - split.side
-        moves = (minor > 0.5) & (two > 0.5)
-        confidence[members] *= np.where(moves, two * minor, 1 - two * minor)
-        counts += np.random.default_rng(cluster).random(len(counts)) < two
-        if not moves.any():
-            unity[cluster] *= 1 - two
-            continue
-        clusters[members[moves]] = len(unity)
-        copied = np.append(np.arange(len(unity)), cluster)
-        links, unity = links[np.ix_(copied, copied)], unity[copied]
-        links[cluster, -1] = links[-1, cluster] = 1 - two
+    waiting = set(range(len(unity)))
+    while waiting:
+        tried, waiting = waiting, set()
+        for members, ways in candidates(case, clusters.copy(), tried):
+            chances = {name: float(expit(odds[name](way.evidence))) for name, way in ways.items()}
+            best = max(chances, key=chances.__getitem__)
+            cluster, side, two = clusters[members[0]], ways[best].side, chances[best]
+            minor = side if side.mean() < 0.5 else 1 - side
+            moves = (minor > 0.5) & (two > 0.5)
+            confidence[members] *= np.where(moves, two * minor, 1 - two * minor)
+            counts += np.random.default_rng(len(unity) + cluster).random(len(counts)) < two
+            if not moves.any():
+                unity[cluster] *= 1 - two
+                continue
+            clusters[members[moves]] = len(unity)
+            waiting |= {cluster, len(unity)}
+            copied = np.append(np.arange(len(unity)), cluster)
+            links, unity = links[np.ix_(copied, copied)], unity[copied]
+            links[cluster, -1] = links[-1, cluster] = 1 - two
     return Answer(clusters, confidence, links, unity, counts)
 
 
@@ -110,11 +116,11 @@ def answer(
     measures: Measures, found: Search, weights: Weights, count: int | None, seed: int
 ) -> Answer:
     case, odds = found.case(measures, weights.priors), weights.odds
-    posterior = found.posterior(odds["merger"], weights.case_deviation, None, seed)
+    posterior = found.posterior(odds["merger"], weights.case_deviation, seed)
     clusters = cuts.at_own_count(case, found.tree, posterior)
-    own = _with_splits(case, _weighed(case, found, clusters, posterior, weights, False), odds)
+    own = _weighed(case, found, clusters, posterior, weights, False)
+    own = _with_splits(case, own, odds)
     if not count or clusters.max() + 1 < len(own.unity) == count:
         return own
-    posterior = found.posterior(odds["merger"], weights.case_deviation, count, seed)
-    clusters = cuts.at_given_count(case, found.tree, posterior, count)
+    clusters = at_given_count(case, found.anchors, found.tree, posterior, count)
     return _weighed(case, found, clusters, posterior, weights, True)._replace(counts=own.counts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,6 +38,18 @@ def leave_one_out(points: np.ndarray, clusters: np.ndarray) -> Fit:
     return Fit(np.where(size > 1, own, ALONE * usual), gaps.min(axis=1), gaps.argmin(axis=1))
 
 
+def settle(view: Callable[[np.ndarray], np.ndarray], clusters: np.ndarray) -> np.ndarray:
+    """Move recordings to the cluster that they fit best in its `view`. No cluster is emptied."""
+    for _ in range(PASSES if clusters.any() else 0):
+        fit = leave_one_out(view(clusters), clusters)
+        moves = fit.other < fit.own
+        moves &= (np.bincount(clusters, ~moves) > 0)[clusters]
+        if not moves.any():
+            break
+        clusters = np.where(moves, fit.rival, clusters)
+    return clusters
+
+
 class Case:
     """`vectors` has shape (recordings, terms), on `bands`; `priors` are on the same bands."""
 
@@ -67,6 +80,12 @@ class Case:
         names, cells = np.unique(clusters * width + self.sessions, return_inverse=True)
         return cells, names // width
 
+    def mixture(self, clusters: np.ndarray) -> np.ndarray:
+        """The share of each session in each cluster, shape (clusters, sessions)."""
+        shares = np.zeros((clusters.max() + 1, self.sessions.max() + 1))
+        np.add.at(shares, (clusters, self.sessions), 1 / np.bincount(clusters)[clusters])
+        return shares
+
     def session_covariance(self, clusters: np.ndarray) -> np.ndarray:
         """Of the sessions' means within a chain, if `clusters` are the chains: the posterior mean
         under an inverse-Wishart prior. This is how a case teaches its own voices and places."""
@@ -88,13 +107,10 @@ class Case:
         axes = wiener_axes(self.priors.chain, self.within_chain(clusters))
         return ((self.vectors - self.vectors.mean(axis=0)) @ axes).astype(np.float32)
 
+    def source_view(self, clusters: np.ndarray) -> np.ndarray:
+        """The session view, if `clusters` were the sessions."""
+        clip = clip_covariance(self.vectors, clusters, self.priors)
+        return session_view(self.vectors, clip, self.priors).astype(np.float32)
+
     def settle(self, clusters: np.ndarray) -> np.ndarray:
-        """Move recordings to the cluster that they fit best. No cluster is emptied."""
-        for _ in range(PASSES if clusters.any() else 0):
-            fit = leave_one_out(self.chain_view(clusters), clusters)
-            moves = fit.other < fit.own
-            moves &= (np.bincount(clusters, ~moves) > 0)[clusters]
-            if not moves.any():
-                break
-            clusters = np.where(moves, fit.rival, clusters)
-        return clusters
+        return settle(self.chain_view, clusters)

@@ -8,13 +8,24 @@ import numpy as np
 import scipy.fft
 import scipy.linalg
 
-from earmark.methods.channel.spectra import BINS, DEPTH, FULL_SCALE, LOW_BINS, TAPER, Measures
+from earmark.methods.channel.spectra import (
+    BINS,
+    DEPTH,
+    FULL_SCALE,
+    LOW_BINS,
+    LOW_WINDOW,
+    TAPER,
+    WINDOW,
+    Measures,
+)
 
 # The first bin of each band: 31 Hz wide in the bass, 188 Hz in the treble, 94 Hz at the top edge.
 EDGES = np.r_[0:16, 16:40:2, 40:100:4, 100:232:6, 232:256:3, BINS]
 BANDS = len(EDGES) - 1
 TELEPHONE = 44  # bands up to 3.3 kHz, which every recording is taken to hold
-WIDE = 62  # bands up to 6.7 kHz; an edge above this is the chain's own anti-aliasing filter
+RESAMPLED = 62  # up to 6.7 kHz, safely below the low-pass of a resampler or of MP3
+WIDTHS = np.array([TELEPHONE, 54, RESAMPLED, BANDS])  # that recordings are compared on
+SKIRT = 0.93  # a low-pass leaves this share of its band untouched
 VOICE_BANDS = slice(8, TELEPHONE)  # the upper spectrum's mean over these is a recording's gain
 TERMS = {"floor": 48, "upper": 40, "quiet": 24, "low": 24}  # kept of each spectrum
 LEVELS = 3 * BINS + LOW_BINS
@@ -34,14 +45,13 @@ def levels(measures: Measures) -> np.ndarray:
 
 
 def bands_held(measures: Measures) -> np.ndarray:
-    """How many bands of each recording hold sound: about TELEPHONE if it was made at 8 kHz."""
+    """The widest of the WIDTHS that each recording fills: TELEPHONE if it was made at 8 kHz."""
     least = measures.level + 10 * np.log10(DEPTH / BINS * FULL_SCALE)
     empty = np.maximum(least + EMPTY_DB, ROUNDING_DB + DITHER_DB)
     upper = measures.spectra[:, 1] @ _pooling().astype(np.float32)
     top = BANDS - (upper > empty[:, None])[:, ::-1].argmax(axis=1)
-    # A filter's skirt lies below the last band that holds anything.
-    below_skirt = np.searchsorted(EDGES, 0.88 * EDGES[top], "right") - 1
-    return np.where(top > WIDE, BANDS, np.maximum(below_skirt, TELEPHONE))
+    width = np.searchsorted(EDGES[WIDTHS], SKIRT * EDGES[top], "right") - 1
+    return np.where(top == BANDS, BANDS, WIDTHS[np.maximum(width, 0)])
 
 
 def _terms(bands: int) -> dict[str, int]:
@@ -86,5 +96,5 @@ def cepstra(measures: Measures, bands: int) -> np.ndarray:
 
 def filter_shape(response_db: np.ndarray, bands: int) -> np.ndarray:
     """How a filter with this response at each of the BINS moves a vector."""
-    bass = np.interp(np.arange(LOW_BINS) / 4, np.arange(BINS), response_db)
+    bass = np.interp(np.arange(LOW_BINS) * WINDOW / LOW_WINDOW, np.arange(BINS), response_db)
     return np.concatenate([response_db] * 3 + [bass]) @ transform(bands)

@@ -13,11 +13,12 @@ from scipy.special import logit
 
 from earmark.methods.channel.case import Case, leave_one_out
 from earmark.methods.channel.cuts import SAMPLES, Posterior, chances_right
-from earmark.methods.channel.evidence import Pairs
-from earmark.methods.channel.metric import means
+from earmark.methods.channel.evidence import Pairs, floor_shape
+from earmark.methods.channel.metric import means, residuals
 from earmark.methods.channel.weights import Evidence, Odds
 
 WIDEST_MARGIN = 4  # a rival at this many times the own squared distance is no rival
+LEAST_SPREAD = 0.02  # of floors within a cluster, where that between chains is 1
 LARGE = 30  # recordings, beyond which a cluster is no surer
 
 
@@ -30,17 +31,14 @@ def link_evidence(
     case: Case, anchors: np.ndarray, clusters: np.ndarray, found: Posterior, merger: Odds
 ) -> Evidence:
     """That two clusters share a phone. Each value has shape (clusters, clusters)."""
-    count = clusters.max() + 1
-    shares = np.zeros((count, len(found.samples[0])))
-    np.add.at(shares, (clusters, case.sessions), 1)
-    typical = np.array(found.samples)[:, shares.argmax(axis=1)]
+    typical = np.array(found.samples)[:, case.mixture(clusters).argmax(axis=1)]
     together = reduce(np.add, (chains[:, None] == chains for chains in typical), np.zeros(1))
     # The odds were fitted on cases of at most a few thousand recordings.
     rows = np.union1d(anchors, np.unique(clusters, return_index=True)[1])
     return {
         "tree": _sampled_odds(together / len(typical)),
         "pair": np.arcsinh(merger(Pairs(case.take(rows))(clusters[rows]))),
-        "clusters": np.log(count),
+        "clusters": np.log(clusters.max() + 1),
     }
 
 
@@ -54,9 +52,9 @@ def member_evidence(
     views = {"chain": case.chain_view(clusters), "session": case.session_view.astype(np.float32)}
     fits = {name: leave_one_out(view, clusters) for name, view in views.items()}
     own = fits["chain"].own + 1
+    strays = (residuals(floor_shape(case), clusters) ** 2).sum(axis=1)
     return {
-        "tree": _sampled_odds(right)[cells],
-        "cluster's tree": _sampled_odds(means(right[cells], clusters))[clusters],
+        "tree": _sampled_odds(means(right[cells], clusters))[clusters],
         **{
             f"{name} margin": np.log(np.minimum(fit.other / (fit.own + 1e-6), WIDEST_MARGIN) + 0.1)
             for name, fit in fits.items()
@@ -64,5 +62,5 @@ def member_evidence(
         "misfit": np.log(np.maximum(own / np.median(own), 1)),
         "links": _sampled_odds(links.max(axis=1))[clusters],
         "size": np.log(np.minimum(sizes, LARGE))[clusters],
-        "alone": np.full(len(clusters), float(len(sizes) == 1)),
+        "floor spread": np.log(means(strays, clusters) + LEAST_SPREAD)[clusters],
     }

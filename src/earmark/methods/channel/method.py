@@ -50,9 +50,9 @@ def is_coarse(measures: Measures) -> np.ndarray:
 
 
 def usual_bands(measures: Measures) -> int:
-    """The whole band if most recordings hold it, or else the band that all of them share."""
-    held = bands_held(measures)
-    return BANDS if 2 * (held == BANDS).sum() >= len(held) else int(held.min())
+    """The widest band that at least half of the recordings hold."""
+    held = np.sort(bands_held(measures))
+    return int(held[len(held) // 2]) if len(held) else BANDS
 
 
 def _with_narrowband(wide: Answer, shared: Answer, is_wide: np.ndarray) -> Answer:
@@ -103,17 +103,17 @@ class Corpus:
             )
             self.rows = sound[first]
         self.kept = measures.take(self.rows)
-        held = bands_held(measures)
-        causes = [mixed >= SEVERAL, thin, odd, mixed > 0, held < BANDS]
+        held, usual = bands_held(measures), usual_bands(self.kept)
+        causes = [mixed >= SEVERAL, thin, odd, mixed > 0, held < usual]
         notes = [TWO_CHAINS, THIN, OTHER_DEPTH, PERHAPS_TWO, NARROW]
         self.notes = np.select(causes, notes, "").tolist()
 
-        # All recordings on the band that they share, and the wideband ones on the whole band too.
+        # All recordings on the band that they share, and most of them on their wider band too.
         held, self.parts = held[self.rows], []
-        if len(self.rows) > 1:
+        if len(held) > 1:
             self.parts.append((np.ones(len(held), bool), int(held.min())))
-            if held.min() < usual_bands(self.kept) and (held == BANDS).sum() > 1:
-                self.parts.append((held == BANDS, BANDS))
+            if 1 < (held >= usual).sum() < len(held):
+                self.parts.append((held >= usual, usual))
 
     def search(self, anchors: int, seed: int) -> list[Search]:
         """The slow half of the method, which the count does not change."""

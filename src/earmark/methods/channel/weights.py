@@ -49,7 +49,7 @@ class Odds:
 @dataclass(frozen=True)
 class Weights:
     priors: Priors
-    odds: dict[str, Odds]  # of a merger, a split, a link and a member
+    odds: dict[str, Odds]  # of a merger, two kinds of split, a link and a member
     case_deviation: float  # of a shift that all of one case's merger log-odds share
     provenance: dict[str, Any]
 
