@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 import soundfile
@@ -17,7 +18,7 @@ from earmark.casework.calibrating import fit_calibration, learn_scorer
 from earmark.casework.calibration import Calibration
 from earmark.casework.validation import Trials, cllr, equal_error_rate
 from earmark.files.audio.decode import decode
-from earmark.methods.channel.cepstra import BANDS
+from earmark.methods.channel.cepstra import RESAMPLED
 from earmark.methods.channel.scorer import KnownPhones, Scorer
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.samples import RATE
@@ -29,12 +30,31 @@ SEEDS, UNSEEN = (0, 1, 2), (61, 62, 63)
 VOICES = ("an4", "emodb", "crema-d")
 REAL = (*training.OWN_DEVICE, "readers")
 DRAWS = 5  # of the phones that a model or a laboratory has
+
+
+def _noisy(sound: np.ndarray, under_db: float, slope: float) -> np.ndarray:
+    """With added noise whose power falls as frequency to the `slope`, from 50 Hz."""
+    rng, hz = np.random.default_rng(crc32(sound.tobytes())), np.fft.rfftfreq(len(sound), 1 / RATE)
+    spectrum = np.fft.rfft(rng.normal(size=len(sound))) / np.maximum(hz, 50) ** (slope / 2)
+    noise = np.fft.irfft(spectrum, len(sound))
+    return (sound + noise * sound.std() / noise.std() / 10 ** (under_db / 20)).astype(np.float32)
+
+
+def _interpolated(sound: np.ndarray) -> np.ndarray:
+    low = resample_poly(sound, 1, 2)
+    return np.interp(np.arange(len(sound)) / 2, np.arange(len(low)), low).astype(np.float32)
+
+
 CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "8 kHz": lambda x: soxr.resample(soxr.resample(x, RATE, 8000), 8000, RATE),
     "8 kHz, then Opus": lambda x: through_codec(
         resample_poly(resample_poly(x, 1, 2), 2, 1), "opus"
     ),
+    "8 kHz, interpolated": _interpolated,
     "8 bits": lambda x: np.round(x * 128) / 128,
+    "white noise at 10 dB": lambda x: _noisy(x, 10, 0),
+    "pink noise at 10 dB": lambda x: _noisy(x, 10, 1),
+    "white noise at 20 dB": lambda x: _noisy(x, 20, 0),
 }
 
 
@@ -102,7 +122,9 @@ def judged(calibration: Calibration, one: Labelled) -> np.ndarray:
         calibration.objections(one.measures) == "",
         calibration.ratios.log10(scores),
     )
-    is_given = is_usable[i] & is_usable[j]
+    is_buried = calibration.population.is_buried(one.measures)
+    is_given = ~np.isnan(calibration.pair_logs(scores, is_buried[i] & is_buried[j]))
+    is_given &= is_usable[i] & is_usable[j]
     logs = unchecked * is_given
     false = (100 * (x[~same] >= 1).mean() for x in (logs, unchecked))
     eer = 100 * equal_error_rate(Trials(scores, same))
@@ -161,7 +183,7 @@ def _with_simulated(own: Labelled, added: Labelled) -> tuple[Calibration, Calibr
     def learn(train: np.ndarray) -> Scorer:
         measures = zip(own.measures.take(train), added.measures, strict=True)
         devices = np.r_[own.devices[train], -1 - added.devices]
-        return learn_scorer(Measures(*map(np.concatenate, measures)), devices, BANDS)
+        return learn_scorer(Measures(*map(np.concatenate, measures)), devices, RESAMPLED)
 
     devices = np.unique(own.devices, return_inverse=True)[1]
     repeats = validation.held_out_trials(own.measures, learn, devices, own.speakers, 0)

@@ -13,12 +13,13 @@ from scipy.stats import multivariate_t
 
 from earmark.casework.assign import assign
 from earmark.casework.calibrating import fit_calibration
-from earmark.casework.calibration import THIN, UNLIKE, Calibration
+from earmark.casework.calibration import BOTH_NOISY, THIN, UNLIKE, Calibration
 from earmark.casework.compare import NARROW, compare
 from earmark.casework.ratios import PROPOSITIONS, verbal
 from earmark.casework.store import DEVICES, write_model
 from earmark.config.load import make_config
-from earmark.methods.channel.population import OTHER_SOUND
+from earmark.files.audio.decode import decode
+from earmark.methods.channel.population import NOISIER, OTHER_RATE, OTHER_SOUND, Population
 from earmark.methods.channel.scorer import FREEDOM, NARROWER, OTHER_DEPTH, KnownPhones, Scorer
 from earmark.methods.channel.spectra import measure, stack
 from earmark.simulate.conditions import Conditions
@@ -42,6 +43,20 @@ def narrow(sound):
 def poorly_narrow(sound):
     """Faint images of the voice remain above 4 kHz."""
     return signal.resample_poly(signal.resample_poly(sound, 1, 2), 2, 1)
+
+
+def interpolated(sound):
+    low = signal.resample_poly(sound, 1, 2)
+    return np.interp(np.arange(2 * len(low)) / 2, np.arange(len(low)), low)
+
+
+def repeated(sound):
+    return np.repeat(signal.resample_poly(sound, 1, 2), 2)
+
+
+def noisy(sound, under_db=10):
+    noise = np.random.default_rng(abs(hash(float(sound.sum())))).normal(size=len(sound))
+    return sound + noise * sound.std() * 10 ** (-under_db / 20)
 
 
 def coarse(sound):
@@ -69,11 +84,18 @@ def calibration(lab):
     return fit_calibration(measures.take(old), phones[old], speakers[old], 0).calibration
 
 
-def write_sounds(folder, sounds):
-    folder.mkdir()
+def write_sounds(folder, sounds, rate=16000):
+    folder.mkdir(exist_ok=True)
     for name, sound in sounds.items():
-        soundfile.write(folder / f"{name}.wav", sound, 16000)
+        soundfile.write(folder / f"{name}.wav", soxr.resample(sound, 16000, rate), rate)
     return folder
+
+
+@pytest.fixture(scope="module")
+def resampled(lab, tmp_path_factory):
+    """The measures of the same sounds, read from 48 kHz files."""
+    folder = write_sounds(tmp_path_factory.mktemp("48"), dict(enumerate(lab[0])), 48000)
+    return measured(decode(folder / f"{row}.wav")[:] for row in range(len(lab[0])))
 
 
 @given(st.integers(0, 999), st.integers(1, 5))
@@ -121,7 +143,8 @@ def test_new_phones_under_the_same_conditions_get_their_ratios(lab, calibration)
 
 @pytest.mark.parametrize(
     ("change", "reason"),
-    [(narrow, NARROWER), (poorly_narrow, NARROWER), (coarse, OTHER_DEPTH), (combed, OTHER_SOUND)],
+    [(change, NARROWER) for change in (narrow, poorly_narrow, interpolated, repeated)]
+    + [(coarse, OTHER_DEPTH), (combed, OTHER_SOUND)],
 )
 @pytest.mark.parametrize("version", [1, 2])
 def test_unlike_recordings_get_no_ratio(lab, calibration, change, reason, version):
@@ -130,6 +153,80 @@ def test_unlike_recordings_get_no_ratio(lab, calibration, change, reason, versio
     changed = measured(map(change, lab[0][KNOWN * EACH :: 4]))
     found = calibration.objections(changed)
     assert np.mean(found == "") ** 2 < 0.1 and np.mean(found == f"{UNLIKE}: {reason}") > 0.6
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_shared_noise_does_not_pass_for_one_phone(lab, calibration, version, tmp_path):
+    folder = FIXTURES / "format-1/calibration"
+    if version == 2:
+        calibration.write(folder := tmp_path / "lab")
+    sounds = {row: noisy(lab[0][row]) for row in range(0, PHONES * EACH, EACH)}
+    asked = write_sounds(tmp_path / "asked", sounds)
+    said = compare(asked, asked, make_config({"out": str(tmp_path / "out")}), folder, 1)
+    pairs = rows(tmp_path / "out/comparisons.csv")
+    assert f"withheld for {sum(not p['log10_lr'] for p in pairs)} pair(s)" in said
+    pairs = [p for p in pairs if p["questioned"] != p["reference"]]
+    assert np.mean([float(p["log10_lr"] or 0) >= 1 for p in pairs]) < 0.03
+    assert all(p["note"] for p in pairs if not p["log10_lr"])
+    assert any(p["note"] in (BOTH_NOISY, f"{UNLIKE}: {NOISIER}") for p in pairs)
+
+
+def test_a_noisy_pair_within_the_range_supports_only_two_chains(lab, calibration):
+    wide = replace(calibration.population, covariance=9 * calibration.population.covariance)
+    lenient = replace(calibration, population=replace(wide, margin=np.inf))
+    references, exhibits = (measured(map(noisy, lab[0][a : a + 10])) for a in (0, 10))
+    assert (lenient.objections(exhibits) == "").all()
+    logs, notes = lenient.against_handset(exhibits, references)
+    assert np.isnan(logs).all() and set(notes) == {BOTH_NOISY}
+    against, towards = lenient.pair_logs(np.array([-50, 50]), np.array(True))
+    assert against < 0 and np.isnan(towards)
+
+
+def test_a_noisy_laboratory_can_judge_noisy_recordings(lab):
+    measures, phones, speakers = measured(map(noisy, lab[0][::2])), lab[2][::2], lab[3][::2]
+    found = fit_calibration(measures, phones, speakers, 0).calibration
+    assert not found.population.is_buried(measures).any()
+
+
+def test_noisy_strangers_are_not_placed_with_a_phone_that_hisses(lab):
+    sounds, _, phones, _ = lab
+    old = [*(noisy(x, 18) for x in sounds[:EACH]), *sounds[EACH : 4 * EACH]]
+    known = KnownPhones.learn(measured(old), phones[: 4 * EACH])
+    strangers = measured(map(noisy, sounds[4 * EACH :: 4]))
+    unchecked = known.chances(known.scorer.project(strangers)).max(axis=1)
+    assert np.mean(known.assign(strangers)[0] >= 0) < 0.05 < np.mean(unchecked > 0.5)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_sample_rate_changes_no_placing_and_no_ratio(lab, resampled, order):
+    (own, other), phones, speakers = (lab[1], resampled)[::order], lab[2], lab[3]
+    old = np.arange(len(phones)) % EACH < 14
+    known = KnownPhones.learn(own.take(old), phones[old])
+    assert np.mean(known.assign(other.take(~old))[0] == phones[~old]) > 0.85
+    found = fit_calibration(own.take(old), phones[old], speakers[old], 0).calibration
+    references = own.take(phones == 0)
+    logs = [found.against_handset(side.take(~old), references)[0] for side in (own, other)]
+    assert np.isnan(logs[1]).mean() < 0.05 and np.nanmax(np.abs(logs[0] - logs[1])) < 0.2
+
+
+def test_format_1_gives_no_ratio_across_sample_rates(lab, resampled):
+    """Its scorer takes the band that resampling empties for a mark of the phone."""
+    stored = Calibration.load(FIXTURES / "format-1/calibration")
+    assert np.mean(stored.objections(resampled) == f"{UNLIKE}: {OTHER_RATE}") > 0.9
+    emptied = Population.learn(resampled, lab[2], stored.population.bands)
+    assert np.mean(emptied.mismatches(resampled) == "") > 0.95
+    assert np.mean(emptied.mismatches(lab[1]) == OTHER_RATE) > 0.9
+
+
+def test_without_a_calibration_the_sample_rate_changes_no_score(lab, tmp_path):
+    one, same, other = (lab[0][i] for i in (-1, -2, -2 * EACH))
+    asked = write_sounds(tmp_path / "asked", {"a": one}, 48000)
+    known = write_sounds(tmp_path / "known", {"b": same, "c": other})
+    write_sounds(known, {"d": same, "e": other}, 48000)
+    compare(asked, known, make_config({"out": str(tmp_path / "out")}), None, 1)
+    pairs = rows(tmp_path / "out/comparisons.csv")
+    scores = [float(p["score"]) for p in pairs]
+    assert scores[:2] == pytest.approx(scores[2:], abs=1) and not any(p["note"] for p in pairs)
 
 
 @needs_data

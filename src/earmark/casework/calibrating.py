@@ -10,11 +10,9 @@ from earmark.casework import validation
 from earmark.casework.calibration import Calibration
 from earmark.casework.validation import Trials
 from earmark.errors import EarmarkError
-from earmark.methods.channel.cepstra import bands_held
-from earmark.methods.channel.method import usual_bands
 from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.population import Population
-from earmark.methods.channel.scorer import Scorer
+from earmark.methods.channel.scorer import Scorer, scored_bands, usable_bands
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.models.cosine import CosineScorer
 
@@ -44,8 +42,8 @@ def fit_calibration(
     vectors: np.ndarray | None = None,
 ) -> Fitted:
     """With `vectors`, the scorer is learned on those. A narrowband minority is left out."""
-    bands = usual_bands(measures)
-    rows = np.flatnonzero(bands_held(measures) >= bands)
+    bands = scored_bands(measures)
+    rows = np.flatnonzero(usable_bands(measures) >= bands)
     measures = measures.take(rows)
     devices, speakers = renumber(devices[rows]), renumber(speakers[rows])
     features, count = measures if vectors is None else vectors[rows], len(set(devices))

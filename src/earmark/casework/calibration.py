@@ -20,6 +20,7 @@ from earmark.methods.models.cosine import CosineScorer
 
 THIN, UNLIKE = "too short or faint for a ratio", "unlike the calibration's recordings"
 SHORT = "shorter than the calibration's recordings"
+BOTH_NOISY = "both noisier than most of the calibration's recordings: noise can pass for one chain"
 SHORT_SHARE = 0.5  # of the calibration's `shortest`
 
 
@@ -70,19 +71,29 @@ class Calibration:
     def is_short(self, measures: Measures) -> np.ndarray:
         return measures.seconds < SHORT_SHARE * self.shortest
 
+    def pair_logs(self, scores: np.ndarray, are_buried: np.ndarray) -> np.ndarray:
+        """The log10 ratios, or NaN. Noise that buries both recordings of a pair raises its score,
+        so only support for two chains stands there."""
+        logs = self.ratios.log10(scores)
+        return np.where(are_buried & (logs > 0), np.nan, logs)
+
     def against_handset(
         self, exhibits: Measures, references: Measures
     ) -> tuple[np.ndarray, list[str]]:
         """Each exhibit's log10 ratio against one handset (NaN where it is withheld), and a note.
 
-        The calibration is for pairs, so this is the median over the usable references.
+        The calibration is for pairs, so this is the median over the usable references. A pair
+        that is withheld for its noise counts as a ratio of 1.
         """
         assert isinstance(self.scorer, Scorer)
         notes, faults = self.objections(exhibits), self.objections(references)
         if not (usable := faults == "").any():
             why = f"the handset's references are {faults[0]}"
             return np.full(len(notes), np.nan), np.where(notes == "", why, notes).tolist()
-        points = map(self.scorer.project, (exhibits, references.take(usable)))
-        logs = np.median(self.ratios.log10(self.scorer.pair_scores(*points)), axis=1)
+        sides = exhibits, references.take(usable)
+        scores = self.scorer.pair_scores(*map(self.scorer.project, sides))
+        pairs = self.pair_logs(scores, np.outer(*map(self.population.is_buried, sides)))
+        logs = np.median(np.nan_to_num(pairs), axis=1)
+        notes = np.where((notes == "") & (np.isnan(pairs).mean(axis=1) >= 0.5), BOTH_NOISY, notes)
         logs[notes != ""] = np.nan
         return logs, np.where((notes == "") & self.is_short(exhibits), SHORT, notes).tolist()

@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
-from math import prod
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
 from earmark.casework import store
-from earmark.casework.calibration import SHORT, THIN, Calibration
+from earmark.casework.calibration import BOTH_NOISY, SHORT, THIN, Calibration
 from earmark.casework.embedding import OwnEmbedding
 from earmark.casework.intake import Intake, take_in
-from earmark.casework.ratios import PROPOSITIONS, Ratios, verbal
+from earmark.casework.ratios import PROPOSITIONS, verbal
 from earmark.casework.results import results
 from earmark.config.model import Config
 from earmark.errors import EarmarkError
 from earmark.files.inventory import hash_of, path_of
 from earmark.files.listing import folder_of
 from earmark.files.tables import guard
-from earmark.methods.channel.cepstra import BANDS, TELEPHONE, bands_held
+from earmark.methods.channel.cepstra import RESAMPLED, TELEPHONE
 from earmark.methods.channel.method import is_coarse, is_thin
 from earmark.methods.channel.metric import BLOCK_PAIRS
-from earmark.methods.channel.scorer import Scorer
+from earmark.methods.channel.scorer import Scorer, usable_bands
 from earmark.methods.channel.spectra import Measures, measure, stack
 from earmark.methods.models.cosine import CosineScorer
 from earmark.report.compare import write_report
@@ -36,6 +35,14 @@ SAME = "the same file"
 NARROW = "narrowband: scored on the telephone band"
 COARSE = "coarsely quantised: such recordings score alike"
 COLUMNS = ["questioned", "reference", "score", "log10_lr", "note", "verbal"]
+
+
+class Notes(NamedTuple):
+    """For each recording of one side."""
+
+    objections: np.ndarray  # why it gets no ratio, or ""
+    remarks: np.ndarray  # what else a reader should know of it
+    is_buried: np.ndarray  # in noise; see `Population.is_buried`
 
 
 def _own_embedding(config: Config, calibration: Calibration | None) -> OwnEmbedding | None:
@@ -81,7 +88,7 @@ def _scores(scorer: Scorer | CosineScorer, features: Sequence[Any]) -> Iterator[
 
 def _untrained_scores(measures: Sequence[Measures]) -> Iterator[np.ndarray]:
     """A pair with a narrowband recording is scored on the band that both surely hold."""
-    asked, known = (bands_held(side) < BANDS for side in measures)
+    asked, known = (usable_bands(side) < RESAMPLED for side in measures)
     wide = _scores(Scorer.untrained(), measures)
     if not (asked.any() or known.any()):
         return wide
@@ -89,34 +96,42 @@ def _untrained_scores(measures: Sequence[Measures]) -> Iterator[np.ndarray]:
     return (np.where(is_narrow | known, *scores) for is_narrow, *scores in rows)
 
 
-def _notes(
-    measures: Measures, calibration: Calibration | None, is_own: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each recording: why it gets no ratio, and what else a reader should know of it."""
+def _notes(measures: Measures, calibration: Calibration | None, is_own: bool) -> Notes:
     if calibration:
-        return calibration.objections(measures), np.where(calibration.is_short(measures), SHORT, "")
-    limits = [is_coarse(measures), (bands_held(measures) < BANDS) & (not is_own)]
-    return np.where(is_thin(measures), THIN, ""), np.select(limits, [COARSE, NARROW], "")
+        remarks = np.where(calibration.is_short(measures), SHORT, "")
+        is_buried = calibration.population.is_buried(measures)
+        return Notes(calibration.objections(measures), remarks, is_buried)
+    limits = [is_coarse(measures), (usable_bands(measures) < RESAMPLED) & (not is_own)]
+    remarks = np.select(limits, [COARSE, NARROW], "")
+    return Notes(np.where(is_thin(measures), THIN, ""), remarks, np.zeros(len(remarks), bool))
 
 
-def _lines(
+def _write_pairs(
+    table: TextIO,
     sides: Sequence[Intake[Any]],
     scores: Iterator[np.ndarray],
-    notes: Sequence[tuple[np.ndarray, np.ndarray]],
-    ratios: Ratios | None,
-) -> Iterator[Iterable[Any]]:
-    """Of comparisons.csv."""
-    (asked, known), (objections, remarks) = sides, (x.astype(object) for x in notes[1])
+    notes: Sequence[Notes],
+    calibration: Calibration | None,
+) -> int:
+    """Write comparisons.csv, and count the pairs that get no ratio."""
+    (asked, known), (objections, remarks) = sides, (x.astype(object) for x in notes[1][:2])
     names, hashes = list(map(guard, known.paths)), np.array(list(map(hash_of, known.keys)))
-    for key, row, objection, remark in zip(asked.keys, scores, *notes[0], strict=True):
-        is_withheld = (objections != "") | bool(objection)
+    writer, withheld = csv.writer(table), 0
+    writer.writerow(COLUMNS)
+    for key, row, objection, remark, is_buried in zip(asked.keys, scores, *notes[0], strict=True):
         note = np.where(hashes == hash_of(key), SAME, str(remark) or remarks)
-        note = np.where(is_withheld, str(objection) or objections, note)
-        logs = ratios.log10(row).round(3) if ratios else np.full(len(row), np.nan)
-        logs[is_withheld] = np.nan
+        logs = np.full(len(row), np.nan)
+        if calibration:
+            logs = calibration.pair_logs(row, is_buried & notes[1].is_buried).round(3)
+            note = np.where(np.isnan(logs) & (note != SAME), BOTH_NOISY, note)
+        is_refused = (objections != "") | bool(objection)
+        note = np.where(is_refused, str(objection) or objections, note)
+        logs[is_refused] = np.nan
+        withheld += int(np.isnan(logs).sum())
         cells = np.where(np.isnan(logs), "", logs.astype(object))
         columns = row.round(3).tolist(), cells, note.tolist(), verbal(logs)
-        yield from zip(repeat(guard(path_of(key))), names, *columns)
+        writer.writerows(zip(repeat(guard(path_of(key))), names, *columns))
+    return withheld
 
 
 def _meaning(calibration: Calibration | None, withheld: int) -> str:
@@ -161,10 +176,9 @@ def compare(
             scores = _untrained_scores(measures)
         notes = [_notes(side, stored, bool(own)) for side in measures]
         with (made.stage / "comparisons.csv").open("w", encoding="utf-8", newline="") as table:
-            lines = _lines(sides, scores, notes, stored.ratios if stored else None)
-            csv.writer(table).writerows(chain([COLUMNS], lines))
+            withheld = _write_pairs(table, sides, scores, notes, stored)
         files = []
-        for name, side, (objections, _) in zip(COLUMNS, sides, notes, strict=False):
+        for name, side, (objections, *_) in zip(COLUMNS, sides, notes, strict=False):
             why = dict(zip(side.paths, objections.tolist(), strict=True))
             files += [r | {"side": name, "withheld": why.get(r["path"], "")} for r in side.files]
         write_report(
@@ -176,7 +190,6 @@ def compare(
             PROPOSITIONS,
         )
     skipped = sum(row["status"] == "skipped" for row in files)
-    withheld = pairs - prod(int((objections == "").sum()) for objections, _ in notes)
     return (
         f"{pairs} pair(s) scored; {skipped} file(s) skipped.\n{_meaning(stored, withheld)}\n"
         f"Results are in {out / 'comparisons.csv'}"

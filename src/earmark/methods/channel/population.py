@@ -13,11 +13,12 @@ import numpy as np
 import scipy.fft
 import scipy.linalg
 
-from earmark.methods.channel.cepstra import BANDS, EDGES, cepstra, layout
+from earmark.methods.channel.cepstra import BANDS, EDGES, TELEPHONE, bands_held, cepstra, layout
 from earmark.methods.channel.scorer import (
     FREEDOM,
     NARROWER,
     PRIOR_RECORDINGS,
+    SPEECH_HZ,
     Components,
     shortfalls,
     usual_depths,
@@ -29,8 +30,17 @@ SPECTRA, ORDERS = ("floor", "upper"), 32  # what calibrations of every format de
 FARTHEST = 3.5  # times the mean squared distance that the population expects
 PER_PHONE = 48  # further recordings of one phone tell no more of the population
 VOICE_HZ, TREBLE_HZ = (300, 3300), (4600, 7000)
-DULLEST = 4.5  # standard deviations by which the floor's treble may lie under the population's
-OTHER_SOUND = "a spectrum of another kind"
+DULLEST = 4.0  # standard deviations by which the floor's treble may lie under the population's
+SHOULDER_HZ, TOP_HZ = (6000, 6900), (7700, 8000)
+EMPTY_TOP_DB = 22  # the top's mean fall from the shoulder: up to 13 if held, from 29 if resampled
+OTHER_RATE = "another sample rate or format"
+OTHER_SOUND, NOISIER = "a spectrum of another kind", "more noise"
+
+# Standard deviations by which a headroom (see `scorer.headroom_weights`) may fall short of the
+# population's: that of one recording, and those of both in a pair.
+NOISIEST, NOISIEST_PAIR = 2.5, 1.25
+BURIED_DB = 16.5  # with less headroom than this, a floor is mostly the place's noise
+UNUSUAL_DB = 3.5  # but a population whose mean headroom is no greater by this has met such noise
 
 
 def broad_terms(bands: int) -> np.ndarray:
@@ -52,12 +62,16 @@ def allowance(bands: int, recordings: int, phones: int, prior: int) -> float:
     return size * (size + 3) / 4 / (min(recordings, PER_PHONE * phones) + prior)
 
 
-def _treble_weights() -> np.ndarray:
-    """From the `broad_terms` of the whole band to the floor's treble, less its voice band."""
-    starts = HZ[EDGES[:-1]]
-    treble, voice = ((low <= starts) & (starts < high) for low, high in (TREBLE_HZ, VOICE_HZ))
-    weights = scipy.fft.dct(treble / treble.sum() - voice / voice.sum(), norm="ortho")
-    return np.r_[weights[:ORDERS], np.zeros(ORDERS)]
+def _mean_level(bands: int, spectrum: str, hz: tuple[int, int]) -> np.ndarray:
+    """The weights that take `broad_terms` to a spectrum's mean level between two frequencies."""
+    starts, is_own = HZ[EDGES[:bands]], layout(bands)[0][broad_terms(bands)] == spectrum
+    inside, weights = (hz[0] <= starts) & (starts < hz[1]), np.zeros(len(is_own))
+    weights[is_own] = scipy.fft.dct(inside / inside.sum(), norm="ortho")[: is_own.sum()]
+    return weights
+
+
+def _headroom(bands: int) -> np.ndarray:
+    return _mean_level(bands, "upper", SPEECH_HZ) - _mean_level(bands, "floor", SPEECH_HZ)
 
 
 def _log_density(
@@ -91,21 +105,46 @@ class Population:
         margin = allowance(bands, len(phones), len(np.unique(phones)), PRIOR_RECORDINGS)
         return cls(*own, *at_large(bands), margin, bands, usual_depths(measures))
 
+    def _vectors(self, measures: Measures) -> np.ndarray:
+        return cepstra(measures, self.bands)[:, broad_terms(self.bands)]
+
+    def _deficits(self, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """By how many standard deviations a weighted sum lies under the population's."""
+        return (self.centre - vectors) @ weights / np.sqrt(weights @ self.covariance @ weights)
+
     def _is_dull(self, vectors: np.ndarray) -> np.ndarray:
         """A band limit that a codec or a poor resampler has hidden under faint noise."""
-        if self.bands < BANDS:
+        if self.bands <= TELEPHONE:
             return np.zeros(len(vectors), bool)
-        weights = _treble_weights()
-        deviation = np.sqrt(weights @ self.covariance @ weights)
-        return (self.centre - vectors) @ weights > DULLEST * deviation
+        treble, voice = (_mean_level(self.bands, "floor", hz) for hz in (TREBLE_HZ, VOICE_HZ))
+        return self._deficits(vectors, treble - voice) > DULLEST
+
+    def _has_other_top(self, measures: Measures) -> np.ndarray:
+        """A stored scorer of the whole band takes a top that resampling emptied for a mark of the
+        phone, unless it learned from such recordings; and then it so takes a full one."""
+        if self.bands < BANDS:
+            return np.zeros(len(measures.level), bool)
+        shoulder, top = (_mean_level(BANDS, "upper", hz) for hz in (SHOULDER_HZ, TOP_HZ))
+        return (bands_held(measures) < BANDS) != (self.centre @ (shoulder - top) > EMPTY_TOP_DB)
+
+    def is_buried(self, measures: Measures) -> np.ndarray:
+        """Whether noise hides each recording's phone more than is usual in the population. One such
+        recording may be within its range, but two look alike whatever their phones."""
+        vectors, weights = self._vectors(measures), _headroom(self.bands)
+        least = min(BURIED_DB, self.centre @ weights - UNUSUAL_DB)
+        return (vectors @ weights < least) | (self._deficits(vectors, weights) > NOISIEST_PAIR)
 
     def mismatches(self, measures: Measures) -> np.ndarray:
         """For each recording, what it has that the population has not, or ""."""
-        vectors = cepstra(measures, self.bands)[:, broad_terms(self.bands)]
+        vectors = self._vectors(measures)
         other, _ = _log_density(vectors, self.other_centre, self.other_covariance)
         own, squares = _log_density(vectors, self.centre, self.covariance)
         is_unlike = (other - own > self.margin) | (squares > FARTHEST * len(self.centre))
         lacks = shortfalls(measures, self.bands, self.depths)
-        return np.select(
-            [lacks != "", self._is_dull(vectors), is_unlike], [lacks, NARROWER, OTHER_SOUND], ""
-        )
+        faults = {
+            NARROWER: self._is_dull(vectors),
+            OTHER_RATE: self._has_other_top(measures),
+            NOISIER: self._deficits(vectors, _headroom(self.bands)) > NOISIEST,
+            OTHER_SOUND: is_unlike,
+        }
+        return np.select([lacks != "", *faults.values()], [lacks, *faults], "")

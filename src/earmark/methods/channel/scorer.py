@@ -12,20 +12,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.fft
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from earmark.methods.channel.cepstra import (
-    BANDS,
+    EDGES,
     LEVELS,
+    RESAMPLED,
+    TELEPHONE,
     bands_held,
     cepstra,
     filter_shape,
     levels,
     transform,
 )
-from earmark.methods.channel.method import THIN, is_coarse, is_thin, usual_bands
+from earmark.methods.channel.method import THIN, is_coarse, is_thin
 from earmark.methods.channel.metric import discriminants, means, renumber, residuals, tapered
-from earmark.methods.channel.spectra import BINS, Measures
+from earmark.methods.channel.spectra import BINS, HZ, Measures
 from earmark.methods.channel.weights import Priors, shipped
 
 PRIOR_RECORDINGS = 150  # the prior covariance within a phone counts for this many recordings
@@ -44,7 +46,13 @@ KNOWN_BIAS, SCORE_WEIGHT, MISFIT_WEIGHT = 0.9, 0.21, -2.1
 PRIOR_MISFITS = 10  # the misfit that the model expects counts for this many recordings
 TEMPER = 2.0  # of the scores, where known phones compete
 SUREST = 0.999
+SPEECH_HZ = (100, 3300)
+# Added noise resembles whichever phone has a floor of its colour. So the log-odds of a placing fall
+# for each dB of headroom under CLEAR_DB, or under the known recordings' mean less USUAL_DB.
+CLEAR_DB, USUAL_DB, NOISE_WEIGHT = 19.0, 1.0, 1.0
 NARROWER, OTHER_DEPTH = "a narrower band", "another bit depth"
+MIRROR_BINS = slice(24, 120)  # 750 to 3,750 Hz, whose images lie as far under 8 kHz
+MIRRORED = 0.75  # correlation: about 0 in a wideband recording, and over 0.9 with images
 
 
 class Components(NamedTuple):
@@ -81,6 +89,36 @@ def _filter_covariance(bands: int) -> np.ndarray:
     return filters.T @ filters + OWN_NOISE_SHARE * noises.T @ noises
 
 
+def _is_mirrored(measures: Measures) -> np.ndarray:
+    """Made at 8 kHz and upsampled by interpolating or repeating samples: the detail of the spectrum
+    above 4 kHz is then a mirror image of that below. No filter alters this, as it cancels between
+    the two spectra."""
+    depth = measures.spectra[:, 1] - measures.spectra[:, 0]
+    below, above = (np.diff(x)[:, MIRROR_BINS] for x in (depth, depth[:, ::-1]))
+    sizes = np.linalg.norm(below, axis=1) * np.linalg.norm(above, axis=1)
+    return np.vecdot(below, above) > MIRRORED * sizes
+
+
+def usable_bands(measures: Measures) -> np.ndarray:
+    """How many bands of each recording may be scored. Those above RESAMPLED tell its sample rate
+    and format rather than its phone."""
+    return np.where(_is_mirrored(measures), TELEPHONE, np.minimum(bands_held(measures), RESAMPLED))
+
+
+def scored_bands(measures: Measures) -> int:
+    """The widest band that is usable in at least half of the recordings."""
+    usable = usable_bands(measures)
+    return int(np.quantile(usable, 0.5, method="higher")) if len(usable) else RESAMPLED
+
+
+def headroom_weights() -> np.ndarray:
+    """From `levels` to a recording's headroom: how far its upper spectrum lies over its floor, in
+    dB over SPEECH_HZ. Steady noise alone has about 12."""
+    inside = (SPEECH_HZ[0] <= HZ) & (SPEECH_HZ[1] > HZ)
+    weights = inside / np.repeat(np.diff(EDGES), np.diff(EDGES))  # each band counts once
+    return np.r_[-weights, weights, np.zeros(LEVELS - 2 * BINS)] / weights.sum()
+
+
 def usual_depths(measures: Measures) -> list[bool]:
     """Whether most of the recordings are coarsely quantised, as the one depth that is taken."""
     return [bool(2 * is_coarse(measures).sum() > len(measures.step))]
@@ -88,8 +126,10 @@ def usual_depths(measures: Measures) -> list[bool]:
 
 def shortfalls(measures: Measures, bands: int, depths: list[bool]) -> np.ndarray:
     """For each recording, what it has in place of these `bands` and `depths`, or ""."""
-    lacks = [bands_held(measures) < bands, ~np.isin(is_coarse(measures), depths)]
-    return np.select(lacks, [NARROWER, OTHER_DEPTH], "")
+    is_narrow = usable_bands(measures) < min(bands, RESAMPLED)
+    return np.select(
+        [is_narrow, ~np.isin(is_coarse(measures), depths)], [NARROWER, OTHER_DEPTH], ""
+    )
 
 
 def _log_ratio(apart: np.ndarray, together: np.ndarray, size: int) -> np.ndarray:
@@ -114,11 +154,11 @@ class Scorer:
     ) -> Self:
         """The method's priors, updated by recordings of known phones; by default on their usual
         band."""
-        bands = bands or usual_bands(measures)
+        bands = bands or scored_bands(measures)
         return cls._fit(cepstra(measures, bands), phones, bands, trust)
 
     @classmethod
-    def untrained(cls, bands: int = BANDS) -> Self:
+    def untrained(cls, bands: int = RESAMPLED) -> Self:
         """From the priors alone."""
         return cls._fit(np.zeros((0, LEVELS)), np.zeros(0, int), bands, PRIOR_RECORDINGS)
 
@@ -172,8 +212,8 @@ class KnownPhones:
     @classmethod
     def learn(cls, measures: Measures, clusters: np.ndarray) -> Self:
         """Unassigned recordings are left out, and so is a narrowband minority."""
-        bands = usual_bands(measures)
-        usable = (clusters >= 0) & (bands_held(measures) >= bands)
+        bands = scored_bands(measures)
+        usable = (clusters >= 0) & (usable_bands(measures) >= bands)
         kept = measures.take(usable)
         names, codes, sizes = np.unique(clusters[usable], return_inverse=True, return_counts=True)
         scorer = Scorer.learn(kept, codes, bands)
@@ -198,13 +238,22 @@ class KnownPhones:
         log_odds += MISFIT_WEIGHT * np.log(misfits / self.misfit + np.finfo(float).tiny)
         return expit(log_odds)[:, None] * softmax(scores / TEMPER, axis=1)
 
+    def _noise_penalty(self, measures: Measures) -> np.ndarray:
+        """In log-odds. The known recordings' headroom is linear in their centres."""
+        weights = headroom_weights()
+        centre = np.average(self.centres, axis=0, weights=self.sizes) + self.scorer.origin
+        usual = centre @ np.linalg.lstsq(self.scorer.axes.astype(float), weights)[0]
+        lack = min(CLEAR_DB, usual - USUAL_DB) - levels(measures) @ weights
+        return NOISE_WEIGHT * np.maximum(lack, 0)
+
     def assign(self, measures: Measures) -> tuple[np.ndarray, np.ndarray]:
         """Each recording's cluster (-1 for none), and the chance that it is from the likeliest."""
         count = len(measures.level)
         if not len(self.clusters):
             return np.full(count, -1), np.zeros(count)
         chances = self.chances(self.scorer.project(measures))
-        chance = np.minimum(chances.max(axis=1), SUREST) * (self.notes(measures) == "")
+        chance = expit(logit(chances.max(axis=1)) - self._noise_penalty(measures))
+        chance = np.minimum(chance, SUREST) * (self.notes(measures) == "")
         return np.where(chance > 0.5, self.clusters[chances.argmax(axis=1)], -1), chance
 
     def stored(self) -> dict[str, Any]:
