@@ -20,7 +20,7 @@ LEAST_DEVICES = 4
 SHORTEST_SHARE = 0.05
 # A case has other voices and places than the laboratory, so the prior within a phone counts for
 # at least this many recordings, and this share of the laboratory's.
-LEAST_TRUST, TRUST_SHARE = 400, 0.7
+LEAST_TRUST, TRUST_SHARE = 150, 0.7
 
 
 class Fitted(NamedTuple):

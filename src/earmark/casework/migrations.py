@@ -18,7 +18,7 @@ from earmark.methods.channel.population import (
     broad_terms,
 )
 from earmark.methods.channel.scorer import KnownPhones, Scorer
-from earmark.methods.channel.spectra import BINS
+from earmark.methods.channel.spectra import BINS, Measures
 
 TERMS = 128  # of the floor and of the upper spectrum
 EDGE = 8  # bins whose mean stood in for all those above a model's band
@@ -62,6 +62,10 @@ class Format1Phones(KnownPhones):
         scores = self.scorer.phone_scores(points, self.centres, self.sizes)
         with_new = np.column_stack([scores, np.full(len(points), NEW_PHONE)])
         return softmax(with_new / TEMPER, axis=1)[:, :-1]
+
+    def _noise_penalty(self, measures: Measures) -> np.ndarray:
+        """None: it must answer as it did."""
+        return np.zeros(len(measures.level))
 
 
 def _features(band: int) -> np.ndarray:

@@ -26,7 +26,8 @@ from earmark.methods.channel.scorer import (
 from earmark.methods.channel.spectra import HZ, Measures
 from earmark.methods.channel.weights import shipped
 
-SPECTRA, ORDERS = ("floor", "upper"), 32  # what calibrations of every format describe
+# What calibrations of every format describe: the first terms of two spectra, up to an order.
+SPECTRA, BROAD_TERMS, FINEST_ORDER = ("floor", "upper"), 32, 38
 FARTHEST = 3.5  # times the mean squared distance that the population expects
 PER_PHONE = 48  # further recordings of one phone tell no more of the population
 VOICE_HZ, TREBLE_HZ = (300, 3300), (4600, 7000)
@@ -46,7 +47,8 @@ UNUSUAL_DB = 3.5  # but a population whose mean headroom is no greater by this h
 def broad_terms(bands: int) -> np.ndarray:
     """Which terms of a vector describe a population."""
     names, orders = layout(bands)
-    return np.isin(names, SPECTRA) & (orders < ORDERS)
+    first = [(names == name) & (np.cumsum(names == name) <= BROAD_TERMS) for name in SPECTRA]
+    return np.any(first, axis=0) & (orders < FINEST_ORDER)
 
 
 def at_large(bands: int) -> tuple[np.ndarray, np.ndarray]:
