@@ -43,8 +43,15 @@ def _log_gaps(centres: np.ndarray, weights: np.ndarray | None = None) -> np.ndar
     return np.log(distances(scaled, scaled) + LEAST_GAP)
 
 
-def _correlation_of_gaps(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """For each pair of rows: the cosine between their difference in `one` and in `other`."""
+def common_shift(case: Case, centres: np.ndarray) -> np.ndarray:
+    """For each pair of mean vectors: the cosine between their floors' difference and their upper
+    spectra's. A chain shifts both alike; a place shifts the floor, and a voice the upper one."""
+    floor, upper = (_terms(case, name, *RESONANCES) for name in ("floor", "upper"))
+    deviations = np.sqrt(np.diag(case.priors.chain))[floor]
+    one, other = (
+        centres[:, floor] / deviations,
+        centres[:, upper[0] :][:, : len(floor)] / deviations,
+    )
     products = one @ other.T
     shared = np.add.outer(np.diag(products), np.diag(products)) - products - products.T
     return shared / np.sqrt(distances(one, one) * distances(other, other) + LEAST_GAP**2)
@@ -72,10 +79,6 @@ class Pairs:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.upper, self.harmonics = _shape(case, "upper", *BROAD), _shape(case, "upper", *FINE)
-        floor, upper = (_terms(case, name, *RESONANCES) for name in ("floor", "upper"))
-        deviations = np.sqrt(np.diag(case.priors.chain))[floor]
-        kept = floor, upper[0] + np.arange(len(floor))
-        self.resonances = [case.vectors[:, terms] / deviations for terms in kept]
         self.floor_gaps = _log_gaps(means(floor_shape(case), case.sessions))
         within = residuals(case.session_view, case.sessions)
         free = len(within) - case.sessions.max()
@@ -102,7 +105,7 @@ class Pairs:
             "usual gap": np.add.outer(usual, usual) / 2,
             "angle": _log_gaps(directions / np.linalg.norm(directions, axis=1, keepdims=True)),
             "filter gap": _log_gaps(centres @ filter_axes, filter_ratios / (1 + filter_ratios)),
-            "common shift": _correlation_of_gaps(*(means(x, clusters) for x in self.resonances)),
+            "common shift": common_shift(case, centres),
             "session gap": np.log(session_gap + LEAST_SESSION_GAP),
             "floor gap": mixture @ self.floor_gaps @ mixture.T,
             "upper gap": _log_gaps(means(self.upper, clusters)),

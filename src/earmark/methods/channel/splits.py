@@ -14,10 +14,10 @@ from scipy.special import expit
 
 from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import filter_shape
-from earmark.methods.channel.metric import residuals, tapered, wiener_axes
+from earmark.methods.channel.evidence import common_shift
+from earmark.methods.channel.metric import means, residuals, tapered, wiener_axes
 from earmark.methods.channel.sessions import CASE_TAPER
 from earmark.methods.channel.spectra import HZ
-from earmark.methods.channel.weights import Evidence
 
 FEWEST = 8  # recordings on each side
 TILT_PRIOR, SHAPE_PRIOR = 200, 60  # the prior covariance counts for this many recordings
@@ -31,7 +31,7 @@ LEAST_PITCH_GAP = 0.2  # in the cluster's standard deviations
 
 class Split(NamedTuple):
     side: np.ndarray  # for each recording, the chance that it is of the second mode
-    evidence: Evidence
+    evidence: dict[str, np.ndarray]
 
 
 def _two_modes(values: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -103,5 +103,8 @@ def candidates(
             others = tapered(scatter - own.T @ own, priors.orders, CASE_TAPER)
             others = (others + SHAPE_PRIOR * (priors.session + priors.clip)) / (seen + SHAPE_PRIOR)
             ways["shape"] = _by_shape(own @ wiener_axes(priors.chain, others), pitch)
+        if split := ways.get("shape"):
+            sides = means(own, (split.side > 0.5).astype(int))
+            split.evidence["common shift"] = common_shift(case, sides)[0, 1]
         if found := {name: split for name, split in ways.items() if split}:
             yield members, found
