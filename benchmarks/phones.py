@@ -1,93 +1,215 @@
-"""How well the channel method does."""
+"""How well the channel method does. A real corpus is scored with weights fitted without it."""
 
-import shutil
-from collections.abc import Sequence
+import random
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import soundfile
 import soxr
+import training
+from corpora import RATE, Part
+from fit_channel import fit
+from score import score
+from training import EVERYDAY, ONE_CHAIN, OWN_DEVICE, Labelled
 
-from earmark import ChannelClusterer, cluster_devices
-from earmark.methods.clustering.metrics import matches
+from earmark.files.audio.decode import decode
+from earmark.methods.channel.method import Corpus, Placement
+from earmark.methods.channel.spectra import Measures, measure, stack
+from earmark.methods.channel.weights import Odds, Weights, shipped
+from earmark.methods.clustering.metrics import contingency, matches
 
 from common import Bench, earmark, main, rows, show
 
-CONDITIONS = ("studio", "twins", "field", "messenger", "processed", "case", "one")
-UNSEEN = (61, 62, 63)
+REAL = (*OWN_DEVICE, *ONE_CHAIN)
+SMALL, LARGE = ("case", "one", "small"), ("twins", "field", "messenger", "processed", "studio")
+SPEAKERS, DRAWS = (2, 5, 10), 4  # of each real corpus, and how many of each
+ANCHORS, LEAST = 2000, 0.15  # the default settings
+BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001)
+NEVER = Odds({"gap": [0]}, [-np.inf])
 
 
-def outcome(corpus: Path, devices: int | None = None) -> tuple[float, int, np.ndarray]:
-    """ACC, the number of clusters, and for each recording whether it is sure and right."""
-    table, truth = (
-        cluster_devices(corpus / "audio", devices),
-        {r["path"]: r["device"] for r in rows(corpus / "labels.csv")},
+@cache
+def without(bench: Bench, name: str) -> Weights:
+    """Nor do the corpus's voices enter through a simulator. `chains` holds every one-chain corpus,
+    and those lend the simulators their voices, so there only the real recordings are left out."""
+    folder = bench.scratch / "weights" / name
+    if not folder.exists():
+        kept = [
+            one
+            for one in training.recordings(bench)
+            if one.source != name
+            and not (name == "chains" and one.source in ONE_CHAIN and one.kind != "everyday")
+        ]
+        weights = fit(kept)
+        folder.mkdir(parents=True)
+        weights.save(folder)
+    return Weights.load(folder)
+
+
+def measured(bench: Bench, name: str, seed: int = 0) -> Labelled:
+    if name in (*REAL, "readers"):
+        parts = partial(training.real_parts, bench.data, name)
+        return training.measured(bench, "real", name, name, parts)
+
+    def built() -> Iterator[Part]:
+        corpus = bench.corpus(name, seed)
+        for row in rows(corpus / "labels.csv"):
+            yield Part(decode(corpus / "audio" / row["path"]), row["device"], row["speaker"], "")
+
+    return training.measured(bench, "test", "", f"{name}-{seed}", built)
+
+
+class Outcome(NamedTuple):
+    scores: dict[str, float]  # of score.py
+    placed: Placement
+    devices: np.ndarray
+
+
+def outcome(
+    measures: Measures, devices: np.ndarray, weights: Weights, is_given: bool = False
+) -> Outcome:
+    corpus, count = Corpus(measures, weights), len(set(devices)) if is_given else None
+    placed = corpus.place(corpus.search(ANCHORS, 0), count, LEAST, 0)
+    table = pd.DataFrame({"path": [f"#{i}" for i in range(len(devices))]})
+    found = [str(cluster) if cluster >= 0 else None for cluster in placed.clusters]
+    scores = score(
+        table.assign(device=devices, speaker=devices),
+        table.assign(cluster=found, confidence=placed.confidence.round(3)),
     )
-    right = matches(table["path"].map(truth).tolist(), table["cluster"].fillna(-1).to_numpy(int))
-    return 100 * right.mean(), table["cluster"].nunique(), np.c_[table["confidence"] >= 0.9, right]
+    return Outcome(scores, placed, devices)
 
 
-def _table(bench: Bench, seeds: Sequence[int], names: Sequence[str] = CONDITIONS) -> None:
-    for name in names:
-        accs, counts, marks = zip(
-            *(outcome(bench.corpus(name, seed)) for seed in seeds), strict=True
-        )
-        sure, right = np.vstack(marks).T
-        show(
-            name,
-            np.mean(accs),
-            " ".join(f"{acc:.1f}" for acc in accs),
-            counts,
-            100 * sure.mean(),
-            f"{100 * right[sure].mean():.2f}",
-        )
+def whole(one: Labelled, weights: Weights, is_given: bool = False) -> Outcome:
+    return outcome(one.measures, one.devices, weights, is_given)
 
 
-def tuned(bench: Bench) -> None:
-    """seeds 0 to 2: corpus, mean ACC, each ACC, counts, % at confidence 0.9, % of those right"""
-    _table(bench, (0, 1, 2))
+@cache
+def draws(bench: Bench, name: str, speakers: int) -> list[Outcome]:
+    """The speakers that make_real.py draws with seeds from 0."""
+    one, total = measured(bench, name), measured(bench, name).speakers.max() + 1
+    chosen = (random.Random(s).sample(range(total), min(speakers, total)) for s in range(DRAWS))
+    kept = (np.isin(one.speakers, some) for some in chosen)
+    return [outcome(one.measures.take(i), one.devices[i], without(bench, name)) for i in kept]
 
 
-def unseen(bench: Bench) -> None:
-    """the same for seeds 61 to 63"""
-    _table(bench, UNSEEN)
+def left_out(bench: Bench, name: str) -> list[Outcome]:
+    found = [one for speakers in SPEAKERS for one in draws(bench, name, speakers)]
+    return [whole(measured(bench, name), without(bench, name)), *found]
 
 
-def cases(bench: Bench) -> None:
-    """the same for `case` alone, on seeds 300 to 319"""
-    _table(bench, range(300, 320), ["case"])
+def _mean_acc(outcomes: Sequence[Outcome]) -> float:
+    return float(np.mean([one.scores["acc"] for one in outcomes]))
+
+
+def _sure(outcomes: Sequence[Outcome]) -> tuple[float, float]:
+    """Percent of the recordings that are sure, and percent of those that are wrong."""
+    total = pd.DataFrame([one.scores for one in outcomes]).sum()
+    return 100 * total.sure / total.recordings, 100 * total.sure_wrong / max(total.sure, 1)
 
 
 def real(bench: Bench) -> None:
-    """readers: form, ACC, count, % at confidence 0.9, % of those right"""
-    corpus = bench.corpus("readers")
-    runs = {"count not given": outcome(corpus), "count given": outcome(corpus, 24)}
-    for second in range(3):
-        with bench.fresh() as folder:
-            narrow = shutil.copytree(corpus, Path(folder, "narrow"))
-            for path in (narrow / "audio").iterdir():
-                samples = soxr.resample(soundfile.read(path)[0], 16000, 8000)
-                soundfile.write(path, samples[8000 * second :][:8000], 8000)
-            runs[f"8 kHz, second {second + 1}, count given"] = outcome(narrow, 24)
-    for name, (acc, count, marks) in runs.items():
-        show(name, acc, count, 100 * marks[:, 0].mean(), 100 * marks[marks[:, 0], 1].mean())
+    """corpus, devices, found, ACC, ACC with the count, ACC of 2, 5 and 10 speakers, % sure and
+    % of those wrong over all of these"""
+    list(training.recordings(bench))
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(partial(without, bench), (*REAL, "chains")))
+    for name in (*REAL, "chains", "readers"):
+        one, weights = measured(bench, name), without(bench, name.replace("readers", "librispeech"))
+        found = left_out(bench, name) if name in REAL else [whole(one, weights)]
+        drawn = [_mean_acc(draws(bench, name, count)) if name in REAL else "" for count in SPEAKERS]
+        counts = (found[0].scores[key] for key in ("devices", "clusters", "acc"))
+        show(name, *counts, whole(one, weights, True).scores["acc"], *drawn, *_sure(found))
+    every = [one for name in REAL for one in left_out(bench, name)]
+    every.append(whole(measured(bench, "chains"), without(bench, "chains")))
+    show("all but readers: % sure, % of those wrong", *(f"{x:.2f}" for x in _sure(every)))
+    seen = whole(measured(bench, "chains"), shipped()).scores["acc"]
+    show("chains with the shipped weights, which were fitted on it", seen)
 
 
-def sparse(bench: Bench) -> None:
-    """field, seeds 0 to 2: clips of each phone, mean ACC, % unassigned, % sure, % of those right"""
-    for size in (1, 2, 3, 5, 10):
-        runs = []
-        for seed in range(3):
-            corpus = bench.corpus("field", seed)
-            labels = pd.read_csv(corpus / "labels.csv").groupby("device").head(size)
-            sounds = [soundfile.read(corpus / "audio" / path)[0] for path in labels["path"]]
-            model = ChannelClusterer().fit(sounds)
-            right = matches(labels["device"].tolist(), model.labels_)
-            runs.append(np.c_[right, model.labels_ < 0, model.confidence_ >= 0.9])
-        right, unassigned, sure = np.vstack(runs).T
-        precision = 100 * right[sure].mean() if sure.any() else ""
-        show(size, 100 * right.mean(), 100 * unassigned.mean(), 100 * sure.mean(), precision)
+def simulated(bench: Bench) -> None:
+    """corpus, mean ACC, each seed's, clusters found, % sure, % of those wrong"""
+    for name in (*EVERYDAY, *SMALL, *LARGE):
+        seeds = range(1 if name in LARGE else 3)
+        found = [whole(measured(bench, name, seed), shipped()) for seed in seeds]
+        each = (", ".join(str(one.scores[key]) for one in found) for key in ("acc", "clusters"))
+        show(name, _mean_acc(found), *each, *_sure(found))
+
+
+def reliability(bench: Bench) -> None:
+    """on the real corpora and their draws: what, mean stated, share true, number; and a picture"""
+    stated = {"confidence": [], "same_phone": []}
+    for _, placed, devices in (one for name in REAL for one in left_out(bench, name)):
+        stated["confidence"] += zip(
+            placed.confidence, matches(devices, placed.nearest), strict=True
+        )
+        kept = placed.clusters >= 0
+        if placed.links:
+            phones = contingency(placed.clusters[kept], devices[kept]).argmax(axis=1)
+            stated["same_phone"] += [(p, phones[a] == phones[b]) for a, b, p in placed.links]
+    figure, panels = plt.subplots(1, 2, figsize=(7.5, 3.6), layout="constrained")
+    for axes, (name, pairs) in zip(panels, stated.items(), strict=True):
+        table = pd.DataFrame(pairs, columns=["stated", "true"]).astype(float)
+        groups = table.groupby(np.digitize(table.stated, BINS))
+        axes.plot([0, 1], [0, 1], color="0.7")
+        axes.plot(*groups.mean().T.to_numpy(), "o-")
+        axes.set(xlabel=f"Stated {name}", ylabel="Share that is true")
+        for (chance, true), count in zip(groups.mean().to_numpy(), groups.size(), strict=True):
+            axes.annotate(f"{count:,}", (chance, true), (4, -11), textcoords="offset points")
+            show(name, f"{chance:.2f}", f"{true:.2f}", count)
+    figure.savefig(bench.scratch / "reliability.png", dpi=100)
+
+
+def degraded(bench: Bench) -> None:
+    """four of small's phones, 20 clips each, seeds 0 to 2: form, such clips of each phone, mean
+    ACC, sure and wrong"""
+    for form, rate, subtype in (("8 kHz", 8000, "PCM_16"), ("8-bit", RATE, "PCM_U8")):
+        for odd in (1, 2):
+            found = []
+            for corpus in (bench.corpus("small", seed) for seed in range(3)):
+                labels = pd.read_csv(corpus / "labels.csv").query("device < 'phone04'")
+                labels, measures = labels.groupby("device").head(20), []
+                for path, place in zip(
+                    labels.path, labels.groupby("device").cumcount(), strict=True
+                ):
+                    file = corpus / "audio" / path
+                    if place < odd:
+                        samples = soxr.resample(soundfile.read(file)[0], RATE, rate)
+                        soundfile.write(file := bench.scratch / "odd.wav", samples, rate, subtype)
+                    measures.append(measure(decode(file)))
+                found.append(outcome(stack(measures), labels.device.to_numpy(str), shipped()))
+            show(form, odd, _mean_acc(found), sum(one.scores["sure_wrong"] for one in found))
+
+
+def ablations(bench: Bench) -> None:
+    """without a part, and no refit: mean ACC of own-device, one-chain, crossed, siblings, twins
+    and messenger"""
+    parts = {
+        "nothing": {},
+        "learning how the case's clips vary": {"sessions.PRIOR_CLIPS": 1e9},
+        "learning how its sessions vary": {"case.PRIOR_SESSIONS": 1e9},
+        "choosing the cut by expected ACC": {"cuts.CANDIDATES": (0.5,)},
+        "moving single recordings": {"case.PASSES": 0},
+        "the split by tilt": {"tilt": NEVER},
+        "the split by shape": {"shape": NEVER},
+    }
+    cases = [[(measured(bench, x), without(bench, x)) for x in k] for k in (OWN_DEVICE, ONE_CHAIN)]
+    for name, seeds in (("crossed", 3), ("siblings", 3), ("twins", 1), ("messenger", 1)):
+        cases.append([(measured(bench, name, seed), shipped()) for seed in range(seeds)])
+    for part, changes in parts.items():
+        target, value = next(iter(changes.items()), ("", NEVER))
+        odds = changes if value is NEVER else {}
+        with nullcontext() if value is NEVER else patch(f"earmark.methods.channel.{target}", value):
+            found = [[whole(x, replace(w, odds=w.odds | odds)) for x, w in some] for some in cases]
+        show(part, *map(_mean_acc, found))
 
 
 def mobiphone(bench: Bench) -> None:
@@ -122,4 +244,4 @@ def mobiphone(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(tuned, unseen, cases, real, sparse, mobiphone)
+    main(real, simulated, reliability, degraded, ablations, mobiphone)
