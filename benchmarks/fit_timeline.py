@@ -5,6 +5,7 @@ import pickle
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import joins
@@ -29,14 +30,14 @@ PURE = 0.8  # a stretch is an example if this share of it is of one chain
 # The weight of each kind of file, if not 1. In `two`, the voice changes with the chain.
 KINDS = {"two": 0.3, "spliced": 2, "note": 2}
 CAUTION = 2.5  # a pair of one chain counts this many times
-NOTE_SECONDS = (8, 16)
+NOTE_SECONDS = (8, 20)
 FULL_SCALE = 2**15
 
 
 class Made(NamedTuple):
     kind: str
     corpus: str
-    samples: np.ndarray  # int16
+    samples: np.ndarray  # in steps of 16 bits
     ends: np.ndarray  # of its parts, in samples
     devices: list[str]
 
@@ -78,20 +79,21 @@ def _makers(bench: Bench, name: str) -> dict[str, Callable]:
     }
 
 
-def _note(rng: np.random.Generator, made: Made) -> Made:
-    """A few seconds of the longest part, as an ordinary voice note."""
+def _note(rng: np.random.Generator, made: Made, noises: list[Path]) -> Made:
+    """A few seconds of the longest part, as an ordinary voice note with a passing noise."""
     longest = max(np.split(made.samples, made.ends[:-1]), key=len)
     length = min(int(rng.uniform(*NOTE_SECONDS) * RATE), len(longest))
-    samples = longest[rng.integers(len(longest) - length + 1) :][:length]
+    samples = longest[rng.integers(len(longest) - length + 1) :][:length].astype(np.float32)
+    joins.add_passing_noise(rng, samples, noises)
     return Made("note", made.corpus, samples, np.array([length]), [""])
 
 
 def recordings(bench: Bench) -> Iterator[Made]:
-    rng = np.random.default_rng(FIRST_SEED)
+    rng, noises = np.random.default_rng(FIRST_SEED), sorted((bench.data / "noise").glob("*.flac"))
     for name in (*OWN_DEVICE, *ONE_CHAIN):
         for kind, make in _makers(bench, name).items():
             for made in _kept(bench, kind, name, make):
-                yield from (made, _note(rng, made))
+                yield from (made, _note(rng, made, noises))
 
 
 class Examples(NamedTuple):

@@ -48,13 +48,19 @@ def conversations(rng: np.random.Generator, corpus: Path, count: int) -> Iterato
         yield [turns[i] for i in rng.permutation(len(turns))]
 
 
+def add_passing_noise(rng: np.random.Generator, samples: np.ndarray, noises: list[Path]) -> None:
+    """For 1 to 6 s, from 3 to 20 dB below the whole."""
+    passing = samples[rng.integers(len(samples)) :][: int(rng.uniform(1, 6) * RATE)]
+    noise = excerpt(rng, make_case.read(noises[rng.integers(len(noises))]), len(passing))
+    level = 20 * np.log10(samples.std()) - rng.uniform(3, 20)
+    passing += scaled(noise, level) * np.hanning(len(passing)) ** 0.25
+
+
 def disturbed(rng: np.random.Generator, parts: File, noises: list[Path]) -> File:
     """The same chain, with a step in level, a click, a pause and a passing noise."""
     samples = scaled(np.concatenate([part.samples for part in parts]), -28)
-    step, click, start = rng.integers(len(samples), size=3)
-    passing = samples[start : start + int(rng.uniform(1, 6) * RATE)]
-    noise = excerpt(rng, make_case.read(noises[rng.integers(len(noises))]), len(passing))
-    passing += scaled(noise, -28 - rng.uniform(3, 20)) * np.hanning(len(passing)) ** 0.25
+    step, click = rng.integers(len(samples), size=2)
+    add_passing_noise(rng, samples, noises)
     samples[step:] *= gain(rng.choice([-12, -6, 6]))
     samples[click] = 0.9
     cuts = np.cumsum([len(part.samples) for part in parts])[:-1]

@@ -16,6 +16,7 @@ RIVALS = {"nothing": (0.1, 0.5, 0), "session": (1, 0.5, 0), "the usual": (0.03, 
 TIERS = {"chain": (0.85, 1), "high": (0.6, 0.85), "middle": (0.3, 0.6), "rest": (0, 0.3)}
 SCALES = {"broad": (1, 5), "medium": (5, 12), "fine": (12, 24)}  # orders of the cosine terms
 CLIP_SHARE = 0.5  # of the clip variance that is added to the scatter of a pool
+FLOOR_UNIT = 25  # of the floor's first cosine term: about 3 dB in every band
 ENOUGH_SECONDS = 40  # more makes a pool no surer
 LEAST_SQUARE, LEAST_OCTAVES = 0.1, 0.1  # added before a logarithm is taken
 
@@ -88,9 +89,13 @@ class Contrast:
         squares = (gap[:, :-1] @ self._projection) ** 2 @ self._means
         scatter = spread[:, :-1] + CLIP_SHARE * self._clip
         seconds = [np.minimum(x.seconds, ENOUGH_SECONDS) for x in (one, other)]
+        # A passing noise can only raise the floor, and does so in the briefer pool.
+        raised = gap[:, 0] * np.tanh(np.log(other.seconds / one.seconds))
         return dict(zip(self._views, np.log(squares + LEAST_SQUARE).T, strict=True)) | {
             "against the scatter": np.log((gap[:, :-1] ** 2 / scatter).mean(axis=1) + LEAST_SQUARE),
             "scatter": np.log(scatter / self._clip).mean(axis=1),
+            "floor raised": np.log1p(np.maximum(raised, 0) / FLOOR_UNIT),
+            "floor lowered": np.log1p(np.maximum(-raised, 0) / FLOOR_UNIT),
             "pitch gap": np.log(np.abs(gap[:, -1]) + LEAST_OCTAVES),
             "pitch spread": np.sqrt(spread[:, -1]),
             "brevity": np.log(1 / seconds[0] + 1 / seconds[1]),
