@@ -4,11 +4,13 @@ import soundfile
 import soxr
 from sklearn.base import clone
 
-from earmark import ChannelClusterer
+from earmark import ChannelClusterer, cluster_devices
 from earmark.methods.channel.cepstra import BANDS, TELEPHONE, bands_held, cepstra
 from earmark.methods.channel.spectra import measure, stack
 from earmark.methods.clustering.metrics import accuracy, matches
 from earmark.simulate.acoustics import make_phone, make_room
+from earmark.simulate.conditions import Conditions
+from earmark.simulate.corpus import write_corpus
 from earmark.simulate.demo import synthetic_speakers
 
 from support import DATA, needs_data, rows, speech
@@ -98,6 +100,44 @@ def test_a_phone_heard_at_two_sample_rates_is_one_cluster(clips):
         for n, x in enumerate(clips[0])
     ]
     assert accuracy(clips[1], ChannelClusterer().fit_predict(sounds)) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("rate", "subtype", "is_placed"),
+    [
+        (8000, "PCM_16", True),
+        (48000, "FLOAT", True),
+        (16000, "PCM_U8", False),
+        (44100, "PCM_U8", False),
+    ],
+)
+def test_a_band_limit_or_a_bit_depth_is_no_phone(clips, tmp_path, rate, subtype, is_placed):
+    chosen = [np.flatnonzero(clips[1] == f"simulated0{n}")[:20] for n in (1, 2, 3, 4)]
+    (sounds, truth), odd = pick(clips, np.concatenate(chosen)), np.arange(80) % 20 < 3
+    for number, sound in enumerate(sounds):
+        form = (rate, subtype) if odd[number] else (16000, "PCM_16")
+        soundfile.write(tmp_path / f"{number:02}.wav", soxr.resample(sound, 16000, form[0]), *form)
+    table = cluster_devices(tmp_path)
+    found = table["cluster"].fillna(-1).to_numpy(int)
+    right = matches(truth, found)
+    assert table["cluster"].nunique() == 4 and right[table["confidence"] >= 0.9].all()
+    assert right[odd].mean() > 0.8 if is_placed else (found[odd] == -1).all()
+
+
+def test_confidence_falls_with_the_chance_that_two_clusters_share_a_phone(tmp_path):
+    conditions = Conditions(
+        (40, 40), 0, (2, 2), own_rooms=1, noise_db=10, users=((1, 2, 3), (4, 5, 6))
+    )
+    write_corpus(tmp_path / "in", synthetic_speakers(6), conditions, seed=0)
+    table = cluster_devices(tmp_path / "in/audio", out=tmp_path / "out")
+    links, most = (
+        rows(tmp_path / "out/devices/links.csv"),
+        table.groupby("cluster")["confidence"].max(),
+    )
+    assert max(float(link["same_phone"]) for link in links) > 0.01
+    for link in links:
+        smaller = min(most[int(link["cluster_a"])], most[int(link["cluster_b"])])
+        assert smaller <= 1.002 - float(link["same_phone"])
 
 
 def test_gain_makes_no_difference_and_an_empty_band_is_found():

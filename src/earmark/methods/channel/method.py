@@ -11,7 +11,7 @@ from earmark.methods.channel.answer import Answer, Search, answer, search
 from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import BANDS, bands_held, cepstra
 from earmark.methods.channel.copies import originals
-from earmark.methods.channel.metric import means, renumber
+from earmark.methods.channel.metric import distances, means, renumber
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.channel.weights import Weights, shipped
 
@@ -55,16 +55,22 @@ def usual_bands(measures: Measures) -> int:
     return int(held[len(held) // 2]) if len(held) else BANDS
 
 
-def _with_narrowband(wide: Answer, shared: Answer, is_wide: np.ndarray) -> Answer:
-    """A narrowband recording follows the wideband ones that it sits with on the shared band."""
+def _with_narrowband(wide: Answer, shared: Answer, case: Case, is_wide: np.ndarray) -> Answer:
+    """A narrowband recording follows the wideband ones that it sits with on the shared band, which
+    `case` is on. Where those are of several clusters, it takes the nearest, with the less trust."""
     table = np.zeros((len(shared.unity), len(wide.unity)))
     np.add.at(table, (shared.clusters[is_wide], wide.clusters), 1)
     own = np.flatnonzero(~table.any(axis=1))
-    target = table.argmax(axis=1)
-    trust = table.max(axis=1) / np.maximum(table.sum(axis=1), 1)
-    trust *= means(wide.confidence, wide.clusters)[target]
-    target[own], trust[own] = len(wide.unity) + np.arange(len(own)), 1
-    clusters, confidence = target[shared.clusters], shared.confidence * trust[shared.clusters]
+    clusters = len(wide.unity) + shared.clusters
+    clusters[is_wide] = wide.clusters
+    view = case.chain_view(renumber(clusters))
+    company = table[shared.clusters]
+    gaps = np.where(company, distances(view, means(view[is_wide], wide.clusters)), np.inf)
+    clusters, is_alone = gaps.argmin(axis=1), np.isin(shared.clusters, own)
+    trust = company[np.arange(len(clusters)), clusters] / np.maximum(company.sum(axis=1), 1)
+    trust *= means(wide.confidence, wide.clusters)[clusters]
+    confidence = shared.confidence * np.where(is_alone, 1, trust)
+    clusters[is_alone] = len(wide.unity) + np.searchsorted(own, shared.clusters[is_alone])
     clusters[is_wide], confidence[is_wide] = wide.clusters, wide.confidence
     source = np.append(table.argmax(axis=0), own)
     links = shared.links[np.ix_(source, source)]
@@ -131,7 +137,8 @@ class Corpus:
         is_wide = self.parts[1][0]
         count = count and len(np.unique(shared.clusters[is_wide]))
         wide = answer(self.kept.take(is_wide), searches[1], self.weights, count, seed)
-        return _with_narrowband(wide, shared, is_wide)
+        case = searches[0].case(self.kept, self.weights.priors)
+        return _with_narrowband(wide, shared, case, is_wide)
 
     def place(
         self, searches: list[Search], count: int | None, least: float, seed: int

@@ -1,0 +1,170 @@
+"""The channel method's parts, on vectors drawn from its own model and against enumeration."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+
+from earmark.methods.channel import case as case_module
+from earmark.methods.channel import cuts, sessions
+from earmark.methods.channel.answer import Answer, _with_splits
+from earmark.methods.channel.case import Case, leave_one_out
+from earmark.methods.channel.cepstra import BANDS, filter_shape
+from earmark.methods.channel.count import at_given_count
+from earmark.methods.channel.evidence import Pairs
+from earmark.methods.channel.spectra import HZ
+from earmark.methods.channel.tree import Tree, grow
+from earmark.methods.channel.weights import Odds, shipped
+from earmark.methods.clustering.metrics import accuracy, contingency
+
+PRIORS, ODDS = shipped().priors, shipped().odds
+NEVER = Odds({"gap": [0]}, [-np.inf])
+
+
+def drawn(rng, covariance, count):
+    return rng.multivariate_normal(np.zeros(len(covariance)), covariance, count, method="eigh")
+
+
+def make_case(vectors, found=None, pitch=None):
+    vectors = vectors + PRIORS.mean
+    found = sessions.find_sessions(vectors, PRIORS) if found is None else found
+    return Case(vectors, np.zeros(len(found)) if pitch is None else pitch, found, BANDS, PRIORS)
+
+
+def posterior(case):
+    tree, evidence = grow(Pairs(case))
+    return tree, cuts.posterior(tree, ODDS["merger"](evidence), shipped().case_deviation, 0)
+
+
+def purity(found, truth):
+    return contingency(found, truth).max(axis=1).sum() / len(truth)
+
+
+@given(st.integers(0, 10**6), st.integers(2, 7))
+def test_the_sums_over_cuts_equal_their_enumeration(seed, leaves):
+    rng, roots, children = np.random.default_rng(seed), list(range(leaves)), []
+    while len(roots) > 1:
+        children.append([roots.pop(rng.integers(len(roots))) for _ in range(2)])
+        roots.append(leaves + len(children) - 1)
+    log_odds = rng.normal(0, 2, leaves - 1)
+    valid = np.array(
+        [
+            kept
+            for kept in product([0, 1], repeat=leaves - 1)
+            if all(
+                child < leaves or kept[child - leaves] >= kept[merger]
+                for merger, pair in enumerate(children)
+                for child in pair
+            )
+        ]
+    )
+    tree = Tree(leaves, np.array(children), np.arange(leaves - 1))
+    chances = tree.inside(log_odds[:, None])[0]
+    expected = softmax(valid @ log_odds)
+    np.testing.assert_allclose(tree.marginals(chances)[leaves:, 0], expected @ valid, atol=1e-9)
+    counts = [cut.max() + 1 for cut in tree.samples(np.tile(chances, 400), rng)]
+    assert np.mean(counts) == pytest.approx(leaves - expected @ valid.sum(axis=1), abs=0.35)
+
+
+def test_a_shift_that_all_mergers_share_leaves_the_count_in_doubt():
+    tree = Tree(21, np.c_[[0, *range(21, 40)], 1:21], np.arange(20))
+
+    def spread(deviation):
+        return np.std(
+            [cut.max() for cut in cuts.posterior(tree, np.ones(20), deviation, 0).samples]
+        )
+
+    assert spread(shipped().case_deviation) > 2 * spread(0)
+
+
+def test_the_cut_with_the_highest_expected_accuracy_beats_the_likeliest(monkeypatch):
+    tree = Tree(3, np.array([[0, 1], [3, 2]]), np.arange(2))
+    samples = [np.zeros(3, int)] * 45 + [np.array([0, 0, 1])] * 10 + [np.arange(3)] * 45
+    right = cuts.chances_right(np.array([0, 0, 1]), np.array([10, 8, 6]), samples)
+    np.testing.assert_allclose(right, [1, 0.55, 0.55])
+    samples = [np.zeros(3, int)] * 45 + [np.array([0, 1, 0])] * 30 + [np.array([0, 0, 1])] * 25
+    found = cuts.Posterior(np.array([1, 1, 1, 0.7, 0.45]), samples)
+    case = make_case(
+        drawn(np.random.default_rng(0), PRIORS.clip, 24), np.repeat(range(3), [10, 8, 6])
+    )
+    monkeypatch.setattr(case_module, "PASSES", 0)
+    assert not cuts.at_own_count(case, tree, found).any()
+    monkeypatch.setattr(cuts, "CANDIDATES", (0.5,))
+    assert cuts.at_own_count(case, tree, found).any()
+
+
+def test_sessions_learn_how_the_cases_own_clips_vary(monkeypatch):
+    rng, truth = np.random.default_rng(0), np.arange(300) // 15
+    voices = drawn(rng, PRIORS.session, 20)[truth] + drawn(rng, PRIORS.clip, 300)
+    words = rng.normal(size=(300, 8)) @ drawn(rng, PRIORS.chain, 8) / 3
+    vectors = voices + words
+    learned = purity(sessions.find_sessions(vectors, PRIORS), truth)
+    monkeypatch.setattr(sessions, "PRIOR_CLIPS", 1e9)
+    assert learned > purity(sessions.find_sessions(vectors, PRIORS), truth) + 0.05
+
+
+def crossed(rng, chains, voices, clips=4):
+    """Every voice on every chain: the case, and each recording's chain."""
+    chain, voice, _ = np.indices((len(chains), len(voices), clips)).reshape(3, -1)
+    vectors = chains[chain] + voices[voice] + drawn(rng, PRIORS.clip, len(chain))
+    return make_case(vectors, chain * len(voices) + voice, voice / len(voices)), chain
+
+
+def test_a_case_teaches_its_own_voices_and_misplaced_recordings_move(monkeypatch):
+    rng = np.random.default_rng(1)
+    case, truth = crossed(rng, drawn(rng, PRIORS.chain, 6) / 2, drawn(rng, PRIORS.chain, 12) / 2)
+
+    def margin():
+        fit = leave_one_out(case.chain_view(truth), truth)
+        return np.median(fit.other / fit.own)
+
+    start = np.where(np.arange(len(truth)) % 12, truth, (truth + 1) % 6)
+    assert accuracy(truth, case.settle(start)) > 0.98 > 0.92 > accuracy(truth, start)
+    learned = margin()
+    monkeypatch.setattr(case_module, "PRIOR_SESSIONS", 1e9)
+    assert learned > 1.1 * margin()
+
+
+@pytest.mark.parametrize("kind", ["tilt", "shape"])
+def test_two_similar_phones_that_share_their_users_are_split(kind):
+    rng = np.random.default_rng(2)
+    chains = drawn(rng, PRIORS.chain, 4)
+    response = -15 * HZ / 8000 if kind == "tilt" else 4 * np.cos(HZ / 250)
+    chains[1] = chains[0] + filter_shape(response, BANDS)
+    case, truth = crossed(rng, chains, drawn(rng, PRIORS.session, 20) / 2)
+    joined = np.maximum(truth - 1, 0)
+    before = Answer(joined, np.ones(len(truth)), np.zeros((3, 3)), np.ones(3), np.full(50, 3))
+    after = _with_splits(case, before, ODDS | {"tilt": NEVER, "shape": NEVER, kind: ODDS[kind]})
+    assert accuracy(truth, after.clusters) > 0.97 and np.median(after.counts) == 4
+    assert 0 < after.links[0, 3] < 0.5 and after.confidence[after.clusters == 3].max() < 1
+
+
+def test_a_given_count_decides_whether_sessions_are_phones():
+    rng = np.random.default_rng(3)
+    case, truth = crossed(rng, drawn(rng, PRIORS.chain, 3), drawn(rng, PRIORS.session, 4), 8)
+    tree, found = posterior(case)
+    for expected in (truth, case.sessions):
+        clusters = at_given_count(case, np.arange(96), tree, found, expected.max() + 1)
+        assert accuracy(expected, clusters) == 1
+
+
+def test_a_rare_phone_gets_anchors_that_a_sample_would_not_give_it(monkeypatch):
+    rng, truth = np.random.default_rng(4), np.repeat(range(5), [700, 700, 700, 700, 6])
+    vectors = drawn(rng, PRIORS.chain, 5)[truth] + drawn(rng, PRIORS.clip, len(truth))
+
+    def rare_purity():
+        found = sessions.anchored_sessions(vectors, PRIORS, 100, np.random.default_rng(1))[1]
+        return np.mean(truth[np.isin(found, found[truth == 4])] == 4)
+
+    assert rare_purity() > 0.8
+    monkeypatch.setattr(sessions, "ODD_SHARE", 1000)
+    assert rare_purity() < 0.2
+
+
+def test_the_weights_name_their_data_and_commit():
+    provenance = shipped().provenance
+    assert all(";" in credit for credit in provenance["data"]) and len(provenance["data"]) > 9
+    assert int(provenance["commit"], 16)
