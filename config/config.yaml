@@ -48,7 +48,7 @@ segments:
 channel:
   # Below this a recording is left unassigned.
   min_confidence: 0.15
-  # Recordings that each round's first cut is made on; all others then join in.
+  # Recordings that the tree is grown on; all others then join its sessions.
   anchors: 2000
 
 # Framing for voice activity detection and MFCCs.

@@ -33,7 +33,7 @@ class Segments(Section):
 class Channel(Section):
     min_confidence: float = setting(0.15, "Below this a recording is left unassigned.", ge=0, le=1)
     anchors: int = setting(
-        2000, "Recordings that each round's first cut is made on; all others then join in.", ge=100
+        2000, "Recordings that the tree is grown on; all others then join its sessions.", ge=100
     )
 
 
