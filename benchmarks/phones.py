@@ -92,13 +92,18 @@ def whole(one: Labelled, weights: Weights, is_given: bool = False) -> Outcome:
     return outcome(one.measures, one.devices, weights, is_given)
 
 
+def drawn(bench: Bench, name: str, speakers: int) -> Iterator[Labelled]:
+    """The speakers that make_real.py draws with seeds from 0."""
+    one = measured(bench, name)
+    total = one.speakers.max() + 1
+    for seed in range(DRAWS):
+        kept = np.isin(one.speakers, random.Random(seed).sample(range(total), min(speakers, total)))
+        yield one._replace(measures=one.measures.take(kept), devices=one.devices[kept])
+
+
 @cache
 def draws(bench: Bench, name: str, speakers: int) -> list[Outcome]:
-    """The speakers that make_real.py draws with seeds from 0."""
-    one, total = measured(bench, name), measured(bench, name).speakers.max() + 1
-    chosen = (random.Random(s).sample(range(total), min(speakers, total)) for s in range(DRAWS))
-    kept = (np.isin(one.speakers, some) for some in chosen)
-    return [outcome(one.measures.take(i), one.devices[i], without(bench, name)) for i in kept]
+    return [whole(one, without(bench, name)) for one in drawn(bench, name, speakers)]
 
 
 def left_out(bench: Bench, name: str) -> list[Outcome]:
@@ -190,18 +195,20 @@ def degraded(bench: Bench) -> None:
 
 
 def ablations(bench: Bench) -> None:
-    """without a part, and no refit: mean ACC of own-device, one-chain, crossed, siblings, twins
-    and messenger"""
+    """without a part, and no refit: mean ACC of own-device, one-chain, their draws, crossed,
+    siblings, twins and messenger"""
     parts = {
         "nothing": {},
         "learning how the case's clips vary": {"sessions.PRIOR_CLIPS": 1e9},
         "learning how its sessions vary": {"case.PRIOR_SESSIONS": 1e9},
-        "choosing the cut by expected ACC": {"cuts.CANDIDATES": (0.5,)},
         "moving single recordings": {"case.PASSES": 0},
         "the split by tilt": {"tilt": NEVER},
         "the split by shape": {"shape": NEVER},
     }
     cases = [[(measured(bench, x), without(bench, x)) for x in k] for k in (OWN_DEVICE, ONE_CHAIN)]
+    cases.append(
+        [(x, without(bench, n)) for n in REAL for k in SPEAKERS for x in drawn(bench, n, k)]
+    )
     for name, seeds in (("crossed", 3), ("siblings", 3), ("twins", 1), ("messenger", 1)):
         cases.append([(measured(bench, name, seed), shipped()) for seed in range(seeds)])
     for part, changes in parts.items():

@@ -80,20 +80,10 @@ def test_a_shift_that_all_mergers_share_leaves_the_count_in_doubt():
     assert spread(shipped().case_deviation) > 2 * spread(0)
 
 
-def test_the_cut_with_the_highest_expected_accuracy_beats_the_likeliest(monkeypatch):
-    tree = Tree(3, np.array([[0, 1], [3, 2]]), np.arange(2))
+def test_of_two_clusters_of_one_phone_only_the_larger_is_right():
     samples = [np.zeros(3, int)] * 45 + [np.array([0, 0, 1])] * 10 + [np.arange(3)] * 45
     right = cuts.chances_right(np.array([0, 0, 1]), np.array([10, 8, 6]), samples)
     np.testing.assert_allclose(right, [1, 0.55, 0.55])
-    samples = [np.zeros(3, int)] * 45 + [np.array([0, 1, 0])] * 30 + [np.array([0, 0, 1])] * 25
-    found = cuts.Posterior(np.array([1, 1, 1, 0.7, 0.45]), samples)
-    case = make_case(
-        drawn(np.random.default_rng(0), PRIORS.clip, 24), np.repeat(range(3), [10, 8, 6])
-    )
-    monkeypatch.setattr(case_module, "PASSES", 0)
-    assert not cuts.at_own_count(case, tree, found).any()
-    monkeypatch.setattr(cuts, "CANDIDATES", (0.5,))
-    assert cuts.at_own_count(case, tree, found).any()
 
 
 def test_sessions_learn_how_the_cases_own_clips_vary(monkeypatch):

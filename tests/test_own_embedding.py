@@ -116,7 +116,8 @@ def test_calibrate_and_compare_use_a_function(tmp_path):
     compare(audio, audio, settings(tmp_path / "out", FUNCTION), tmp_path / "c", 1)
     logs = {True: [], False: []}
     for row in rows(tmp_path / "out/comparisons.csv"):
-        logs[truth[row["questioned"]] == truth[row["reference"]]].append(float(row["log10_lr"]))
+        if row["questioned"] != row["reference"]:
+            logs[truth[row["questioned"]] == truth[row["reference"]]].append(float(row["log10_lr"]))
     assert np.median(logs[True]) > 0 > np.median(logs[False])
     (tmp_path / "other.py").write_text("def level(samples, rate):\n    return [1, samples.std()]\n")
     other = {"features.mine.function": f"{tmp_path}/other.py:level", "method": "mine"}

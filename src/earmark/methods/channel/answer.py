@@ -19,7 +19,7 @@ from earmark.methods.channel.tree import Tree, grow
 from earmark.methods.channel.weights import Evidence, Odds, Priors, Weights
 
 MOST_CONFIDENCE = 0.999
-STRAYS = 4
+STRAYS = 4  # recordings this many times fewer than the smallest cluster's count as no phone
 WHOLE = 0.9  # a cluster holds one phone if at least this share of it does
 
 
@@ -80,7 +80,6 @@ def _weighed(
     table = case.mixture(clusters)
     main = table.argmax(axis=1)
     whole = [(table * (cut[main, None] == cut)).sum(axis=1) >= WHOLE for cut in posterior.samples]
-    # A few strays, far fewer than the smallest cluster has, count as no phone.
     held, least = np.bincount(case.sessions), sizes.min() / STRAYS
     counts = np.array([(np.bincount(cut, held) > least).sum() for cut in posterior.samples]).clip(1)
     return Answer(clusters, chance, links, np.mean(whole, axis=0), counts)

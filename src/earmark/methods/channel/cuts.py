@@ -11,7 +11,6 @@ from earmark.methods.channel.case import Case
 from earmark.methods.channel.tree import SHIFT_CHANCES, SHIFTS, Tree
 
 SAMPLES = 200
-CANDIDATES = (0.5, 0.35, 0.65, 0.8)  # a candidate keeps the nodes at least this likely to be whole
 
 
 class Posterior(NamedTuple):
@@ -42,8 +41,5 @@ def chances_right(clusters: np.ndarray, sizes: np.ndarray, samples: list[np.ndar
 
 
 def at_own_count(case: Case, tree: Tree, found: Posterior) -> np.ndarray:
-    """The candidate with the highest expected ACC."""
-    sizes = np.bincount(case.sessions)
-    cuts = [tree.cut(found.whole >= least) for least in CANDIDATES]
-    best = max(cuts, key=lambda cut: chances_right(cut, sizes, found.samples) @ sizes)
-    return case.settle(best[case.sessions])
+    """The nodes that are likelier than not one chain."""
+    return case.settle(tree.cut(found.whole >= 0.5)[case.sessions])
