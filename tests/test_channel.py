@@ -44,6 +44,11 @@ def test_a_given_count_overrides(clips, count):
     assert ChannelClusterer(count, min_confidence=0).fit(clips[0]).n_clusters_ == count
 
 
+def test_one_recording_of_each_phone_is_never_sure(clips):
+    sounds, _ = pick(clips, np.unique(clips[1], return_index=True)[1])
+    assert ChannelClusterer().fit(sounds).confidence_.max() < 0.9
+
+
 def test_ten_recordings_are_enough(clips):
     chosen = np.concatenate([np.flatnonzero(clips[1] == f"simulated0{n}")[:5] for n in (1, 2)])
     sounds, truth = pick(clips, chosen)

@@ -19,6 +19,9 @@ from earmark.methods.channel.tree import Tree, grow
 from earmark.methods.channel.weights import Evidence, Odds, Priors, Weights
 
 MOST_CONFIDENCE = 0.999
+# Sessions are cut relative to a case's nearest neighbours. A few recordings may have none of
+# their own phone, and nothing in the case would show it.
+FEW_RECORDINGS, FEW_CONFIDENCE = 16, 0.5
 STRAYS = 4  # recordings this many times fewer than the smallest cluster's count as no phone
 WHOLE = 0.9  # a cluster holds one phone if at least this share of it does
 
@@ -76,6 +79,8 @@ def _weighed(
     # Of two clusters that share a phone, only the larger is that phone's.
     most = 1 - (links * (sizes >= sizes[:, None])).max(axis=1)
     chance = np.minimum(chance, np.minimum(most, MOST_CONFIDENCE)[clusters]) * (sizes > 1)[clusters]
+    if len(clusters) <= FEW_RECORDINGS and not is_given:
+        chance = np.minimum(chance, FEW_CONFIDENCE)
 
     table = case.mixture(clusters)
     main = table.argmax(axis=1)
