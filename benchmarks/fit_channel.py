@@ -189,6 +189,12 @@ def _split_examples(drawn: Drawn, case: Case, clusters: np.ndarray) -> Iterator[
                 yield name, ({k: [x] for k, x in evidence.items()}, np.r_[one != other])
 
 
+def in_right_company(devices: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """In its phone's cluster, as ACC has it, with another of that phone: of two strangers that are
+    joined, neither is right."""
+    return matches(devices, clusters) & (contingency(clusters, devices)[clusters, devices] > 1)
+
+
 def _fit_doubts(
     grown: Iterable[Grown], priors: Callable, merger: Callable, is_given: bool
 ) -> dict[str, Odds]:

@@ -1,11 +1,13 @@
 """How well the channel method does. A real corpus is scored with weights fitted without it."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -17,12 +19,13 @@ import soundfile
 import soxr
 import training
 from corpora import RATE, Part
-from fit_channel import fit
-from score import score
+from fit_channel import fit, in_right_company
+from score import SURE, score
 from training import EVERYDAY, ONE_CHAIN, OWN_DEVICE, Labelled
 
 from earmark.files.audio.decode import decode
 from earmark.methods.channel.method import Corpus, Placement
+from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.spectra import Measures, measure, stack
 from earmark.methods.channel.weights import Odds, Weights, shipped
 from earmark.methods.clustering.metrics import contingency, matches
@@ -149,6 +152,55 @@ def simulated(bench: Bench) -> None:
         show(name, _mean_acc(found), *each, *_sure(found))
 
 
+def sparse_cases(bench: Bench) -> Iterator[tuple[str, str, str, Measures, np.ndarray]]:
+    """Each with its kind of phones, its shape, and the corpus that its weights must leave out."""
+    groups = {
+        "real": (*OWN_DEVICE, "readers"),
+        "simulated": ("case", "field", "studio", "owners"),
+        "one chain": ONE_CHAIN,
+    }
+    for group, names in groups.items():
+        for name, seed in product(names, range(DRAWS)):
+            one, rng = measured(bench, name), np.random.default_rng([seed, *name.encode()])
+            shapes = {f"{clips} of each": [clips] * 40 for clips in (1, 2, 3, 5)}
+            shapes["3 of 20, and 1 of each other"] = [20] * 3 + [1] * 30
+            tiny = [("2 to 16 in all", rng.integers(1, 3, count)) for count in (2, 3, 5, 8)]
+            is_chain, source = group == "one chain", name.replace("readers", "librispeech")
+            for shape, clips in [*[*shapes.items()][: 2 if is_chain else None], *tiny]:
+                kept = training.few_of_each(rng, one.speakers if is_chain else one.devices, clips)
+                yield group, shape, source, one.measures.take(kept), one.devices[kept]
+
+
+def sparse_counts(devices: np.ndarray, clusters: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """Recordings; right ones; sure ones, and wrong among those; likely ones, and falsely joined
+    among those. A phone's only recording is right if it is unassigned, and only then."""
+    devices, is_placed = renumber(devices), clusters >= 0
+    clusters = renumber(np.where(is_placed, clusters, -1 - np.arange(len(clusters))))
+    table = contingency(clusters, devices)
+    is_lone = np.bincount(devices)[devices] == 1
+    right = np.where(is_lone, ~is_placed, in_right_company(devices, clusters))
+    is_false = (table[clusters, devices] == 1) | (table.argmax(axis=1)[clusters] != devices)
+    sure, likely = confidence >= SURE, confidence >= 0.5
+    return np.sum([devices >= 0, right, sure, sure & ~right, likely, likely & is_false], axis=1)
+
+
+def show_sparse(counts: dict[tuple[str, str], np.ndarray]) -> None:
+    for key, (total, right, sure, wrong, likely, false) in counts.items():
+        shares = (100 * right / total, 100 * sure / total, 100 * likely / total)
+        show(*key, total, *shares[:2], f"{wrong} of {sure}", shares[2], f"{false} of {likely}")
+
+
+def sparse(bench: Bench) -> None:
+    """few recordings of each phone, or of each speaker on one chain: phones, shape, recordings,
+    % right, % sure, wrong of those, % at 0.5 or more, falsely joined of those"""
+    counts = defaultdict(int)
+    for group, shape, source, measures, devices in sparse_cases(bench):
+        weights = shipped() if group == "simulated" else without(bench, source)
+        placed = outcome(measures, devices, weights).placed
+        counts[group, shape] += sparse_counts(devices, placed.clusters, placed.confidence)
+    show_sparse(counts)
+
+
 def reliability(bench: Bench) -> None:
     """on the real corpora and their draws: what, mean stated, share true, number; and a picture"""
     stated = {"confidence": [], "same_phone": []}
@@ -251,4 +303,4 @@ def mobiphone(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(real, simulated, reliability, degraded, ablations, mobiphone)
+    main(real, simulated, sparse, reliability, degraded, ablations, mobiphone)

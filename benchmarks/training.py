@@ -1,7 +1,7 @@
 """The labelled recordings that the channel method is fitted on, measured once and kept."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -50,7 +50,8 @@ SPEAKERS = {  # in each case that is drawn from a real corpus
     "short": (2, 2, 2, 5, 5, 10, 10, 30),
 }
 SIMULATED = ("everyday", "microphones")  # the other kinds are real
-FEW = 6  # clips of each speaker, in a sparse case
+FEW = 6  # clips of each speaker, in a thinned case
+SPARSE_DRAWS = {"real": 15, "short": 3, "everyday": 1, "microphones": 2}  # from each set
 CODED_DRAWS = 3  # from each simulated corpus that has a coded copy
 MIXTURES = 30  # cases of several one-chain corpora
 
@@ -167,6 +168,12 @@ def draw(rng: np.random.Generator, labels: np.ndarray, count: int) -> np.ndarray
     return np.flatnonzero(np.isin(labels, rng.permutation(labels.max() + 1)[:count]))
 
 
+def few_of_each(rng: np.random.Generator, labels: np.ndarray, clips: Sequence[int]) -> np.ndarray:
+    """The rows of as many labels as there are `clips`, with at most that many of each."""
+    chosen = zip(rng.permutation(np.unique(labels)), clips, strict=False)
+    return np.sort(np.hstack([rng.permutation(np.flatnonzero(labels == x))[:n] for x, n in chosen]))
+
+
 def _case(one: Labelled, rows: np.ndarray, bands: int = BANDS) -> Drawn:
     is_real, devices = one.kind in ("real", "short"), renumber(one.devices[rows])
     measures, is_tilted = one.measures.take(rows), one.name.startswith("siblings")
@@ -186,6 +193,27 @@ def _partly_coded(rng: np.random.Generator, case: Drawn, coded: Measures) -> Dra
     for field, values in zip(case.measures, coded, strict=True):
         field[swapped] = values[swapped]
     return case._replace(bands=min(case.bands, usual_bands(coded)), is_coded=True)
+
+
+def _sparse_clips(rng: np.random.Generator, number: int) -> np.ndarray:
+    """How many clips each phone or speaker has, in turn: one to three of a handful; up to one, two,
+    three or four of many; and one each beside a few large ones."""
+    many = rng.integers(8, 41)
+    return (
+        rng.integers(1, 4, rng.integers(2, 7)),
+        rng.integers(1, rng.integers(2, 6), many),
+        rng.integers(1, 3, rng.integers(2, 5)),
+        np.r_[rng.integers(5, 25, rng.integers(1, 4)), np.ones(many, int)],
+        np.full(many, rng.integers(1, 4)),
+    )[number % 5]
+
+
+def _sparse_cases(rng: np.random.Generator, one: Labelled) -> Iterator[Drawn]:
+    labels = one.devices if one.devices.any() else one.speakers
+    first = rng.integers(5)
+    for number in range(first, first + SPARSE_DRAWS.get(one.kind, 0)):
+        rows = few_of_each(rng, labels, _sparse_clips(rng, number))
+        yield _case(one, rows, TELEPHONE if rng.random() < 0.12 else BANDS)
 
 
 def cases(sets: list[Labelled]) -> Iterator[Drawn]:
@@ -215,6 +243,7 @@ def cases(sets: list[Labelled]) -> Iterator[Drawn]:
             for _ in range(CODED_DRAWS * (one.name in coded)):
                 rows = rng.permutation(draw(rng, one.devices, rng.integers(2, 6)))[:120]
                 yield _partly_coded(rng, _case(one, rows), coded[one.name].measures.take(rows))
+        yield from _sparse_cases(rng, one)
     chains = [one for one in sets if one.kind == "real" and one.name in ONE_CHAIN]
     rng = np.random.default_rng(0)
     for number in range(MIXTURES * bool(chains)):
