@@ -16,7 +16,7 @@ import make_case
 import numpy as np
 import training
 from corpora import RATE, Part
-from sklearn.linear_model import LogisticRegression
+from fit_channel import Example, fit_logistic
 
 from earmark.casework.people import FEWEST_NOTES
 from earmark.methods.channel.metric import renumber
@@ -35,14 +35,6 @@ EXAMINER, LABORATORY, CLIPS = 7, 21, 10  # a person and a quiet place that `ring
 MOST_WEIGHT = {"handset": 20, "narrowband handset": 10, "one person": 3, "two people": 10}
 EMPTY_DB = -120
 SHARES = {"examiner": 2, "siblings": 0.5, "household": 0.5}  # other kinds of case count once
-
-
-class Example(NamedTuple):
-    """The pairs of one case."""
-
-    kind: str
-    evidence: dict[str, np.ndarray]
-    truth: np.ndarray
 
 
 class Case(NamedTuple):
@@ -138,7 +130,8 @@ def all_cases(bench: Bench) -> Iterator[Case]:
 
 
 def _picked(case: Case, evidence: dict, truth: np.ndarray, kept: np.ndarray) -> Example:
-    return Example(case.kind, {name: x[kept] for name, x in evidence.items()}, truth[kept])
+    listed = {name: x[kept] for name, x in evidence.items()}
+    return Example(listed, truth[kept], SHARES.get(case.kind, 1))
 
 
 def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
@@ -164,20 +157,6 @@ def examples(case: Case, ladder: Ladder) -> Iterator[tuple[str, Example]]:
     yield "two people", _picked(case, evidence, truth, ~is_one)
 
 
-def regress(found: list[Example], most: float) -> dict:
-    """A case counts by the root of its number of pairs, as these are far from independent, and for
-    `most` at most."""
-    found = [one for one in found if len(one.truth)]
-    names, sizes = list(found[0].evidence), np.array([len(one.truth) for one in found])
-    table = np.vstack([np.column_stack([one.evidence[name] for name in names]) for one in found])
-    counts = np.minimum(sizes**0.5, most) * [SHARES.get(one.kind, 1) for one in found]
-    weights = np.repeat(counts / sizes, sizes)
-    model = LogisticRegression(solver="newton-cholesky")
-    model.fit(table, np.concatenate([one.truth for one in found]), weights)
-    slopes = dict(zip(names, model.coef_.T.round(4).tolist(), strict=True))
-    return {"weights": slopes, "biases": model.intercept_.round(4).tolist()}
-
-
 def fit(bench: Bench) -> None:
     """Write the odds into the package."""
     found = defaultdict(list)
@@ -185,7 +164,7 @@ def fit(bench: Bench) -> None:
         for name, example in examples(case, climb(case.measures, 2000, 0)):
             found[name].append(example)
     provenance = {"script": "benchmarks/fit_case.py", "data": training.CREDITS}
-    fitted = {name: regress(some, MOST_WEIGHT[name]) for name, some in found.items()}
+    fitted = {name: vars(fit_logistic(some, MOST_WEIGHT[name])) for name, some in found.items()}
     odds.FILE.write_text(json.dumps({"provenance": provenance, "odds": fitted}, indent=1) + "\n")
     for name, some in found.items():
         show(name, f"{sum(len(one.truth) for one in some)} examples")

@@ -19,9 +19,10 @@ from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import BANDS, cepstra, layout
 from earmark.methods.channel.count import at_given_count
 from earmark.methods.channel.metric import means, residuals, tapered
+from earmark.methods.channel.sessions import Clips, Joins
 from earmark.methods.channel.splits import candidates
 from earmark.methods.channel.tree import SHIFT_CHANCES, SHIFTS, Tree
-from earmark.methods.channel.weights import FOLDER, Evidence, Odds, Priors, Weights
+from earmark.methods.channel.weights import FOLDER, TIMES, Evidence, Odds, Priors, Weights, term
 from earmark.methods.clustering.metrics import contingency, matches
 
 from common import Bench, main
@@ -32,6 +33,7 @@ TAPER = {"chain": 0.6, "session": 0.6, "clip": 0.8}  # see `metric.tapered`
 CODED_SHARE = 0.15  # of sessions that passed through a further codec
 CLIP_RIDGE, SESSION_RIDGE = 0.1, 0.05  # dB squared; share of the clip covariance
 EXPLANATIONS = 2  # of why two clusters are one chain
+ONE_WEIGHT = ("fewness", "session size", "recordings", "lateness")  # whatever the clusters' size
 PENALTY = 0.002  # on squared weights of standardised evidence, beside a mean loss
 DOUBT_PENALTY = 0.01  # times that, for the small regressions
 
@@ -123,18 +125,59 @@ def fit_odds(
     return Odds(named, (weights[-1] - mean @ slopes).round(4).tolist()), values
 
 
-def fit_logistic(examples: Sequence[tuple[Evidence, np.ndarray]]) -> Odds:
-    """A case counts by the root of its number of examples, as these are far from independent."""
-    examples = [(evidence, truth) for evidence, truth in examples if len(truth)]
-    truth = np.concatenate([truth for _, truth in examples])
-    weights = np.concatenate([np.full(len(x), len(x) ** -0.5) for _, x in examples])
+class Example(NamedTuple):
+    """All that one case adds to a regression."""
+
+    evidence: Evidence
+    truth: np.ndarray
+    share: float = 1  # times its usual weight
+
+
+def fit_logistic(examples: Sequence[Example], most: float = np.inf) -> Odds:
+    """A case counts by the root of its number of examples, as these are far from independent, and
+    for `most` at most."""
+    examples = [one for one in examples if len(one.truth)]
+    truth = np.concatenate([one.truth for one in examples])
+    sizes, shares = np.array([(len(one.truth), one.share) for one in examples]).T
+    weights = np.repeat(np.minimum(sizes**0.5, most) * shares / sizes, sizes.astype(int))
     weights *= 1 / DOUBT_PENALTY / weights.sum()
 
     def loss(log_odds: np.ndarray, _: float) -> tuple[float, np.ndarray, float]:
         value = weights @ (np.logaddexp(0, log_odds) - truth * log_odds)
         return value, weights * (expit(log_odds) - truth), 0
 
-    return fit_odds([evidence for evidence, _ in examples], loss, None)[0]
+    return fit_odds([one.evidence for one in examples], loss, None)[0]
+
+
+def _fit_joins(cases: Sequence[Drawn], proposed: Sequence[tuple[Joins, Evidence]]) -> Callable:
+    """The odds that a join's sides are of one chain, as fitted without any one corpus."""
+    examples = []
+    for case, (joins, evidence) in zip(cases, proposed, strict=True):
+        left, right = joins.sides(np.eye(case.devices.max() + 1)[case.devices])
+        same = np.vecdot(left, right) / left.sum(axis=1) / right.sum(axis=1)
+        if not case.is_tilted:
+            examples.append((case, Example(evidence, same)))
+    return cache(
+        lambda without: fit_logistic(
+            [one for case, one in examples if case.source != without or not case.is_real]
+        )
+    )
+
+
+def fit_sessions(cases: Sequence[Drawn], priors: Callable) -> Callable[[str], dict[str, Odds]]:
+    on = cache(lambda source, bands: priors(source).on(bands))
+    clips = [
+        Clips(cepstra(x.measures, x.bands), x.measures.seconds, x.bands, on(x.source, x.bands))
+        for x in cases
+    ]
+    first = [one.neighbours() for one in clips]
+    neighbour = _fit_joins(cases, first)
+    second = [
+        one.sessions(joins, neighbour(case.source)(evidence))
+        for case, one, (joins, evidence) in zip(cases, clips, first, strict=True)
+    ]
+    session = _fit_joins(cases, second)
+    return lambda without: {"neighbour": neighbour(without), "session": session(without)}
 
 
 class Grown(NamedTuple):
@@ -156,7 +199,7 @@ def true_mergers(tree: Tree, sessions: np.ndarray, devices: np.ndarray) -> np.nd
 
 def fit_merger(grown: Sequence[Grown], start: np.ndarray | None) -> tuple[Odds, np.ndarray]:
     """Maximum conditional likelihood of the truest cuts, with each case's shift integrated out."""
-    grown = [one for one in grown if len(one.merged) and not one.case.is_tilted]
+    grown = [one for one in grown if len(one.merged)]
     trees = [one.search.tree for one in grown]
     sizes = np.array([len(tree.children) for tree in trees])
     firsts, leaves = np.cumsum(sizes) - sizes, int(sizes.sum()) + len(trees)
@@ -166,7 +209,8 @@ def fit_merger(grown: Sequence[Grown], start: np.ndarray | None) -> tuple[Odds, 
     ]
     forest = Tree(leaves, np.vstack(children), np.concatenate([tree.rounds for tree in trees]))
     merged, owner = np.concatenate([x.merged for x in grown]), np.repeat(range(len(trees)), sizes)
-    weights = (sizes + 1) ** -0.5 / ((sizes + 1) ** -0.5).sum()
+    weights = (sizes + 1) ** -0.5 * [one.case.share for one in grown]
+    weights /= weights.sum()
 
     def loss(log_odds: np.ndarray, deviation: float) -> tuple[float, np.ndarray, float]:
         shifted = log_odds[:, None] + deviation * SHIFTS
@@ -177,7 +221,11 @@ def fit_merger(grown: Sequence[Grown], start: np.ndarray | None) -> tuple[Odds, 
         errors *= (weights[:, None] * softmax(fits, axis=1))[owner]
         return -weights @ logsumexp(fits, axis=1), errors.sum(axis=1), errors.sum(axis=0) @ SHIFTS
 
-    return fit_odds([one.search.evidence for one in grown], loss, start, EXPLANATIONS)
+    # Each weight runs from one value for large clusters to another for two single recordings.
+    names = list(grown[0].search.evidence)
+    names += [name + TIMES + "fewness" for name in names if name not in ONE_WEIGHT]
+    evidence = [{name: term(one.search.evidence, name) for name in names} for one in grown]
+    return fit_odds(evidence, loss, start, EXPLANATIONS)
 
 
 def _split_examples(drawn: Drawn, case: Case, clusters: np.ndarray) -> Iterator[tuple[str, tuple]]:
@@ -186,7 +234,7 @@ def _split_examples(drawn: Drawn, case: Case, clusters: np.ndarray) -> Iterator[
         for name, (side, evidence) in ways.items():
             one, other = contingency(side > 0.5, drawn.devices[members]).argmax(axis=1)
             if one == other or (not drawn.is_real and drawn.is_tilted == (name == "tilt")):
-                yield name, ({k: [x] for k, x in evidence.items()}, np.r_[one != other])
+                yield name, Example({k: [x] for k, x in evidence.items()}, np.r_[one != other])
 
 
 def in_right_company(devices: np.ndarray, clusters: np.ndarray) -> np.ndarray:
@@ -219,13 +267,15 @@ def _fit_doubts(
             phones = contingency(clusters, drawn.devices).argmax(axis=1)
             pairs, same = np.triu_indices(len(phones), 1), phones[:, None] == phones
             listed = {k: np.broadcast_to(x, same.shape)[pairs] for k, x in evidence.items()}
-            links.append((listed, same[pairs]))
-            drafts.append((case, clusters, posterior, evidence, matches(drawn.devices, clusters)))
+            links.append(Example(listed, same[pairs], drawn.share))
+            drafts.append((case, clusters, posterior, evidence, found.cohesion, drawn))
     link, name = fit_logistic(links), " given count" * is_given
-    members = [
-        (doubt.member_evidence(case, clusters, posterior, link_chances(evidence, link)), right)
-        for case, clusters, posterior, evidence, right in drafts
-    ]
+    members = []
+    for case, clusters, posterior, evidence, cohesion, drawn in drafts:
+        chances = link_chances(evidence, link)
+        evidence = doubt.member_evidence(case, clusters, cohesion, posterior, chances)
+        kept, right = np.bincount(clusters)[clusters] > 1, in_right_company(drawn.devices, clusters)
+        members.append(Example({k: x[kept] for k, x in evidence.items()}, right[kept], drawn.share))
     fitted = {f"link{name}": link, f"member{name}": fit_logistic(members)}
     return fitted | {name: fit_logistic(examples) for name, examples in splits.items()}
 
@@ -238,11 +288,15 @@ def fit(sets: Sequence[Labelled]) -> Weights:
         return fit_priors([x for x in sets if x.source != without or x.kind in training.SIMULATED])
 
     def grow(case: Drawn) -> Grown:
-        found = search(case.measures, case.bands, priors(case.source), len(case.devices), 0)
-        return Grown(case, found, true_mergers(found.tree, found.sessions, case.devices))
+        weights = Weights(priors(case.source), joins(case.source), 0, {})
+        found = search(case.measures, case.bands, weights, len(case.devices), 0)
+        chains = case.devices * (not case.is_tilted)
+        return Grown(case, found, true_mergers(found.tree, found.sessions, chains))
 
     with threadpool_limits(1):
-        grown = [grow(case) for case in training.cases(sets) if len(case.devices) > 3]
+        cases = [case for case in training.cases(sets) if len(case.devices) > 1]
+        joins = fit_sessions(cases, priors)
+        grown = [grow(case) for case in cases]
         odds, values = fit_merger(grown, None)
 
         @cache
@@ -251,7 +305,7 @@ def fit(sets: Sequence[Labelled]) -> Weights:
             return fit_merger(kept, values)
 
         doubts = partial(_fit_doubts, grown, priors, merger)
-        fitted = {"merger": odds} | doubts(False) | doubts(True)
+        fitted = joins("") | {"merger": odds} | doubts(False) | doubts(True)
     sources = {x.source for x in sets} | {"microphones", "noise"}
     provenance = {
         "script": "benchmarks/fit_channel.py",

@@ -52,6 +52,7 @@ SPEAKERS = {  # in each case that is drawn from a real corpus
 SIMULATED = ("everyday", "microphones")  # the other kinds are real
 FEW = 6  # clips of each speaker, in a thinned case
 SPARSE_DRAWS = {"real": 15, "short": 3, "everyday": 1, "microphones": 2}  # from each set
+SPARSE_SHARE = 0.4  # of such a case's weight: they are many, and are not what users mostly bring
 CODED_DRAWS = 3  # from each simulated corpus that has a coded copy
 MIXTURES = 30  # cases of several one-chain corpora
 
@@ -159,8 +160,9 @@ class Drawn(NamedTuple):
     measures: Measures
     devices: np.ndarray
     bands: int = BANDS
-    is_tilted: bool = False  # its phones differ by a tilt alone, which the tree is not taught
+    is_tilted: bool = False  # its phones differ by a tilt alone, so the tree is taught to join them
     is_coded: bool = False  # some of its clips passed through a further codec
+    share: float = 1  # times its usual weight, in all odds but those of joins and splits
 
 
 def draw(rng: np.random.Generator, labels: np.ndarray, count: int) -> np.ndarray:
@@ -213,7 +215,9 @@ def _sparse_cases(rng: np.random.Generator, one: Labelled) -> Iterator[Drawn]:
     first = rng.integers(5)
     for number in range(first, first + SPARSE_DRAWS.get(one.kind, 0)):
         rows = few_of_each(rng, labels, _sparse_clips(rng, number))
-        yield _case(one, rows, TELEPHONE if rng.random() < 0.12 else BANDS)
+        yield _case(one, rows, TELEPHONE if rng.random() < 0.12 else BANDS)._replace(
+            share=SPARSE_SHARE
+        )
 
 
 def cases(sets: list[Labelled]) -> Iterator[Drawn]:

@@ -19,6 +19,7 @@ def _stored(found: Search) -> Bundle:
         "bands": found.bands,
         "anchors": found.anchors.tolist(),
         "sessions": found.sessions.tolist(),
+        "cohesion": found.cohesion.tolist(),
         "children": found.tree.children.tolist(),
         "rounds": found.tree.rounds.tolist(),
         "evidence": {name: values.tolist() for name, values in found.evidence.items()},
@@ -31,6 +32,7 @@ def _restored(stored: Bundle) -> Search:
         stored["bands"],
         np.array(stored["anchors"]),
         np.array(stored["sessions"]),
+        np.array(stored["cohesion"]),
         Tree(len(children) + 1, children, rounds),
         {name: np.array(values) for name, values in stored["evidence"].items()},
     )

@@ -12,16 +12,13 @@ from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import cepstra
 from earmark.methods.channel.count import at_given_count
 from earmark.methods.channel.evidence import Pairs
-from earmark.methods.channel.sessions import anchored_sessions
+from earmark.methods.channel.sessions import Clips, anchored_sessions
 from earmark.methods.channel.spectra import Measures
 from earmark.methods.channel.splits import candidates
 from earmark.methods.channel.tree import Tree, grow
 from earmark.methods.channel.weights import Evidence, Odds, Priors, Weights
 
 MOST_CONFIDENCE = 0.999
-# Sessions are cut relative to a case's nearest neighbours. A few recordings may have none of
-# their own phone, and nothing in the case would show it.
-FEW_RECORDINGS, FEW_CONFIDENCE = 16, 0.5
 STRAYS = 4  # recordings this many times fewer than the smallest cluster's count as no phone
 WHOLE = 0.9  # a cluster holds one phone if at least this share of it does
 
@@ -32,6 +29,7 @@ class Search(NamedTuple):
     bands: int
     anchors: np.ndarray  # the rows that the tree was grown on
     sessions: np.ndarray  # of every row
+    cohesion: np.ndarray  # of each session: the log-odds that its two halves are of one chain
     tree: Tree
     evidence: Evidence  # of each merger
 
@@ -52,11 +50,13 @@ class Answer(NamedTuple):
     counts: np.ndarray  # a sample of the number of phones
 
 
-def search(measures: Measures, bands: int, priors: Priors, anchors: int, seed: int) -> Search:
-    vectors, priors = cepstra(measures, bands), priors.on(bands)
-    rows, sessions = anchored_sessions(vectors, priors, anchors, np.random.default_rng(seed))
+def search(measures: Measures, bands: int, weights: Weights, anchors: int, seed: int) -> Search:
+    vectors, priors = cepstra(measures, bands), weights.priors.on(bands)
+    clips = Clips(vectors, measures.seconds, bands, priors)
+    rng = np.random.default_rng(seed)
+    rows, (sessions, cohesion) = anchored_sessions(clips, weights.odds, anchors, rng)
     case = Case(vectors[rows], measures.pitch[rows], sessions[rows], bands, priors)
-    return Search(bands, rows, sessions, *grow(Pairs(case)))
+    return Search(bands, rows, sessions, cohesion, *grow(Pairs(case)))
 
 
 def link_chances(evidence: Evidence, link: Odds) -> np.ndarray:
@@ -75,12 +75,11 @@ def _weighed(
     odds, sizes, name = weights.odds, np.bincount(clusters), " given count" * is_given
     evidence = doubt.link_evidence(case, found.anchors, clusters, posterior, odds["merger"])
     links = link_chances(evidence, odds[f"link{name}"])
-    chance = expit(odds[f"member{name}"](doubt.member_evidence(case, clusters, posterior, links)))
+    evidence = doubt.member_evidence(case, clusters, found.cohesion, posterior, links)
+    chance = expit(odds[f"member{name}"](evidence))
     # Of two clusters that share a phone, only the larger is that phone's.
     most = 1 - (links * (sizes >= sizes[:, None])).max(axis=1)
     chance = np.minimum(chance, np.minimum(most, MOST_CONFIDENCE)[clusters]) * (sizes > 1)[clusters]
-    if len(clusters) <= FEW_RECORDINGS and not is_given:
-        chance = np.minimum(chance, FEW_CONFIDENCE)
 
     table = case.mixture(clusters)
     main = table.argmax(axis=1)
@@ -117,14 +116,23 @@ def _with_splits(case: Case, answer: Answer, odds: dict[str, Odds]) -> Answer:
 
 
 def answer(
-    measures: Measures, found: Search, weights: Weights, count: int | None, seed: int
+    measures: Measures,
+    found: Search,
+    weights: Weights,
+    count: int | None,
+    seed: int,
+    own: Answer | None = None,
 ) -> Answer:
+    """`own` is what the same call gave with no count. It saves finding that again."""
+    if own and not count:
+        return own
     case, odds = found.case(measures, weights.priors), weights.odds
     posterior = found.posterior(odds["merger"], weights.case_deviation, seed)
-    clusters = cuts.at_own_count(case, found.tree, posterior)
-    own = _weighed(case, found, clusters, posterior, weights, False)
-    own = _with_splits(case, own, odds)
-    if not count or clusters.max() + 1 < len(own.unity) == count:
+    if not own:
+        clusters = cuts.at_own_count(case, found.tree, posterior)
+        own = _with_splits(case, _weighed(case, found, clusters, posterior, weights, False), odds)
+    # Where splits reached the count, no cut of the tree can do better.
+    if not count or cuts.likeliest(found.tree, posterior).max() + 1 < len(own.unity) == count:
         return own
     clusters = at_given_count(case, found.anchors, found.tree, posterior, count)
     return _weighed(case, found, clusters, posterior, weights, True)._replace(counts=own.counts)

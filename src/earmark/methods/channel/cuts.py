@@ -28,7 +28,8 @@ def posterior(tree: Tree, log_odds: np.ndarray, deviation: float, seed: int) -> 
 
 def chances_right(clusters: np.ndarray, sizes: np.ndarray, samples: list[np.ndarray]) -> np.ndarray:
     """For groups of `sizes` recordings: the share of the samples in which a group's cluster is
-    matched with its chain, by the one-to-one matching that defines ACC."""
+    matched with its chain, by the one-to-one matching that defines ACC, and holds
+    another recording of that chain."""
     right = np.zeros(len(clusters))
     for chains, repeats in zip(*np.unique(samples, axis=0, return_counts=True), strict=True):
         table = np.zeros((clusters.max() + 1, chains.max() + 1))
@@ -36,10 +37,14 @@ def chances_right(clusters: np.ndarray, sizes: np.ndarray, samples: list[np.ndar
         ours, theirs = linear_sum_assignment(table, maximize=True)
         matched = np.full(len(table), -1)
         matched[ours] = theirs
-        right += repeats * (matched[clusters] == chains)
+        right += repeats * ((matched[clusters] == chains) & (table[clusters, chains] > 1))
     return right / len(samples)
 
 
+def likeliest(tree: Tree, found: Posterior) -> np.ndarray:
+    """Each session's cluster: the nodes that are likelier than not one chain."""
+    return tree.cut(found.whole >= 0.5)
+
+
 def at_own_count(case: Case, tree: Tree, found: Posterior) -> np.ndarray:
-    """The nodes that are likelier than not one chain."""
-    return case.settle(tree.cut(found.whole >= 0.5)[case.sessions])
+    return case.settle(likeliest(tree, found)[case.sessions])

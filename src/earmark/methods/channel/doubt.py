@@ -19,7 +19,6 @@ from earmark.methods.channel.weights import Evidence, Odds
 
 WIDEST_MARGIN = 4  # a rival at this many times the own squared distance is no rival
 LEAST_SPREAD = 0.02  # of floors within a cluster, where that between chains is 1
-LARGE = 30  # recordings, beyond which a cluster is no surer
 
 
 def _sampled_odds(shares: np.ndarray) -> np.ndarray:
@@ -43,7 +42,7 @@ def link_evidence(
 
 
 def member_evidence(
-    case: Case, clusters: np.ndarray, found: Posterior, links: np.ndarray
+    case: Case, clusters: np.ndarray, cohesion: np.ndarray, found: Posterior, links: np.ndarray
 ) -> Evidence:
     """That a recording's cluster is its phone's. Each value has shape (recordings,)."""
     cells, owner = case.cells(clusters)
@@ -53,14 +52,20 @@ def member_evidence(
     fits = {name: leave_one_out(view, clusters) for name, view in views.items()}
     own = fits["chain"].own + 1
     strays = (residuals(floor_shape(case), clusters) ** 2).sum(axis=1)
+    margins = {
+        f"{name} margin": np.log(np.minimum(fit.other / (fit.own + 1e-6), WIDEST_MARGIN) + 0.1)
+        for name, fit in fits.items()
+    }
+    # No cut parts a session, so the odds against its last join add to the tree's, the less the
+    # more sessions the cluster has.
+    against_tree = -_sampled_odds(means(right[cells], clusters))[clusters]
+    against_session = -cohesion[case.sessions] - np.log(np.bincount(owner))[clusters]
     return {
-        "tree": _sampled_odds(means(right[cells], clusters))[clusters],
-        **{
-            f"{name} margin": np.log(np.minimum(fit.other / (fit.own + 1e-6), WIDEST_MARGIN) + 0.1)
-            for name, fit in fits.items()
-        },
+        "tree": -np.logaddexp(against_tree, against_session),
+        **margins,
+        "usual margin": means(margins["session margin"], clusters)[clusters],
+        "fewness": 1 / sizes[clusters],
         "misfit": np.log(np.maximum(own / np.median(own), 1)),
         "links": _sampled_odds(links.max(axis=1))[clusters],
-        "size": np.log(np.minimum(sizes, LARGE))[clusters],
         "floor spread": np.log(means(strays, clusters) + LEAST_SPREAD)[clusters],
     }

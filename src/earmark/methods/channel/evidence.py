@@ -9,11 +9,11 @@ import numpy as np
 from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import filter_shape, layout
 from earmark.methods.channel.metric import discriminants, distances, means, residuals
+from earmark.methods.channel.sessions import BROAD, MANY
 from earmark.methods.channel.spectra import HZ
 from earmark.methods.channel.weights import Evidence
 
-BROAD = (1, 12)  # orders of the terms that hold tilt and wide resonances
-FINE = (12, 32)  # a voice's formants and harmonics
+FINE = (12, 32)  # orders of the terms that hold a voice's formants and harmonics
 RESONANCES = (3, 24)  # where the floor and the upper spectrum are compared with each other
 RESONANCE_HZ, RESONANCE_DB = 150, 4  # the width and the deviation of a random filter's ripple
 LEAST_GAP = 1e-3  # keeps the logarithm of a relative squared gap finite
@@ -25,6 +25,7 @@ LINKAGE = {  # the gap between chains against that elsewhere; as in Ward's cost,
     "session gap": 0.6,
     "floor gap": 0.25,
     "clip noise": -0.4,
+    "fewness": 1,  # but not single recordings, as a stranger would then lie inside a phone's branch
 }
 
 
@@ -112,8 +113,12 @@ class Pairs:
             "harmonics gap": _log_gaps(means(self.harmonics, clusters)),
             "pitch gap": np.log(np.abs(np.subtract.outer(pitch, pitch)) + LEAST_PITCH_GAP),
             "clip noise": np.log(noise),
+            "fewness": noise / 2,
+            "session size": np.log(len(clusters) / mixture.shape[1]),
+            "recordings": np.log(min(len(clusters), MANY)),
             "larger size": np.log(np.maximum.outer(sizes, sizes)),
             "clusters": np.log(len(sizes)),
+            "lateness": np.divide(1, len(sizes)),
         }
 
 

@@ -125,7 +125,7 @@ class Corpus:
         """The slow half of the method, which the count does not change."""
         with threadpool_limits(1):
             return [
-                search(self.kept.take(rows), bands, self.weights.priors, anchors, seed)
+                search(self.kept.take(rows), bands, self.weights, anchors, seed)
                 for rows, bands in self.parts
             ]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +15,7 @@ from earmark.methods.channel.cepstra import layout, narrowing
 
 Evidence = Mapping[str, np.ndarray]
 FOLDER = Path(__file__).parent
+TIMES = " * "
 
 
 class Priors(NamedTuple):
@@ -32,6 +33,11 @@ class Priors(NamedTuple):
         return Priors(self.mean @ turn, chain, session, clip, layout(bands)[1])
 
 
+def term(evidence: Evidence, name: str) -> np.ndarray:
+    """One piece of evidence, or the product of those that `name` joins with TIMES."""
+    return reduce(np.multiply, (evidence[part] for part in name.split(TIMES)))
+
+
 @dataclass(frozen=True)
 class Odds:
     """Log-odds from named evidence. Each explanation is a logistic regression, and the odds of
@@ -41,15 +47,16 @@ class Odds:
     biases: list[float]
 
     def __call__(self, evidence: Evidence) -> np.ndarray:
-        table = np.stack(np.broadcast_arrays(*(evidence[name] for name in self.weights)), axis=-1)
-        sums = table @ np.array(list(self.weights.values())) + self.biases
+        sums = np.array(self.biases)
+        for name, weights in self.weights.items():
+            sums = sums + np.multiply.outer(term(evidence, name), weights)
         return np.logaddexp.reduce(sums, axis=-1)
 
 
 @dataclass(frozen=True)
 class Weights:
     priors: Priors
-    odds: dict[str, Odds]  # of a merger, two kinds of split, a link and a member
+    odds: dict[str, Odds]  # of two kinds of join, a merger, two kinds of split, a link and a member
     case_deviation: float  # of a shift that all of one case's merger log-odds share
     provenance: dict[str, Any]
 
