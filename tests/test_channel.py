@@ -5,8 +5,10 @@ import soxr
 from sklearn.base import clone
 
 from earmark import ChannelClusterer, cluster_devices
+from earmark.methods.channel.answer import answer, search
 from earmark.methods.channel.cepstra import BANDS, TELEPHONE, bands_held, cepstra
 from earmark.methods.channel.spectra import measure, stack
+from earmark.methods.channel.weights import shipped
 from earmark.methods.clustering.metrics import accuracy, matches
 from earmark.simulate.acoustics import make_phone, make_room
 from earmark.simulate.conditions import Conditions
@@ -44,9 +46,33 @@ def test_a_given_count_overrides(clips, count):
     assert ChannelClusterer(count, min_confidence=0).fit(clips[0]).n_clusters_ == count
 
 
-def test_one_recording_of_each_phone_is_never_sure(clips):
+def test_one_recording_of_each_phone_is_likely_in_no_cluster(clips):
     sounds, _ = pick(clips, np.unique(clips[1], return_index=True)[1])
-    assert ChannelClusterer().fit(sounds).confidence_.max() < 0.9
+    assert ChannelClusterer().fit(sounds).confidence_.max() < 0.5
+
+
+def test_many_phones_with_one_to_three_recordings_each():
+    rng, voices = np.random.default_rng(0), list(synthetic_speakers(24).values())
+    sizes, sounds = [1, 2, 3] * 8, []
+    for voice, size in zip(voices, sizes, strict=True):
+        room, phone = make_room(rng), make_phone(rng)
+        sounds += [phone.play(rng, room.play(rng, voice(rng, 3) / 20)) for _ in range(size)]
+    truth, model = np.repeat(range(24), sizes), ChannelClusterer().fit(sounds)
+    is_lone, right = np.repeat(sizes, sizes) == 1, matches(truth, model.labels_)
+    assert right[~is_lone].mean() > 0.85 and (model.labels_[is_lone] < 0).mean() > 0.7
+    assert (right & ~is_lone)[model.confidence_ >= 0.9].all()
+
+
+def test_a_session_in_doubt_is_not_sure_and_the_own_answer_can_be_reused(clips):
+    chosen = [np.flatnonzero(clips[1] == f"simulated0{n}")[:4] for n in (1, 2, 3)]
+    measures = stack([measure(x) for x in pick(clips, np.concatenate(chosen))[0]])
+    found = search(measures, BANDS, shipped(), 100, 0)
+    own = answer(measures, found, shipped(), None, 0)
+    loose = answer(measures, found._replace(cohesion=0 * found.cohesion), shipped(), None, 0)
+    assert (loose.confidence < own.confidence).all()
+    for count in (None, 2, 3):
+        reused = answer(measures, found, shipped(), count, 0, own)
+        np.testing.assert_equal(reused, answer(measures, found, shipped(), count, 0))
 
 
 def test_ten_recordings_are_enough(clips):

@@ -28,9 +28,17 @@ def drawn(rng, covariance, count):
     return rng.multivariate_normal(np.zeros(len(covariance)), covariance, count, method="eigh")
 
 
+def clips(vectors):
+    return sessions.Clips(vectors + PRIORS.mean, np.full(len(vectors), 3.0), BANDS, PRIORS)
+
+
+def find_sessions(vectors):
+    return sessions.find_sessions(clips(vectors), ODDS).labels
+
+
 def make_case(vectors, found=None, pitch=None):
+    found = find_sessions(vectors) if found is None else found
     vectors = vectors + PRIORS.mean
-    found = sessions.find_sessions(vectors, PRIORS) if found is None else found
     return Case(vectors, np.zeros(len(found)) if pitch is None else pitch, found, BANDS, PRIORS)
 
 
@@ -86,14 +94,39 @@ def test_of_two_clusters_of_one_phone_only_the_larger_is_right():
     np.testing.assert_allclose(right, [1, 0.55, 0.55])
 
 
+def test_of_two_strangers_in_one_cluster_neither_is_right():
+    right = cuts.chances_right(np.zeros(2, int), np.ones(2), [np.arange(2), np.zeros(2, int)])
+    np.testing.assert_allclose(right, 0.5)
+
+
 def test_sessions_learn_how_the_cases_own_clips_vary(monkeypatch):
     rng, truth = np.random.default_rng(0), np.arange(300) // 15
-    voices = drawn(rng, PRIORS.session, 20)[truth] + drawn(rng, PRIORS.clip, 300)
-    words = rng.normal(size=(300, 8)) @ drawn(rng, PRIORS.chain, 8) / 3
-    vectors = voices + words
-    learned = purity(sessions.find_sessions(vectors, PRIORS), truth)
+    chain = drawn(rng, PRIORS.chain + PRIORS.session, 1)
+    voices = drawn(rng, PRIORS.session, 20)[truth] / 2 + drawn(rng, PRIORS.clip, 300)
+    words = rng.normal(size=(300, 8)) @ drawn(rng, PRIORS.chain, 8) / 5
+    vectors = chain + voices + words
+    learned = purity(find_sessions(vectors), truth)
     monkeypatch.setattr(sessions, "PRIOR_CLIPS", 1e9)
-    assert learned > purity(sessions.find_sessions(vectors, PRIORS), truth) + 0.05
+    assert learned > purity(find_sessions(vectors), truth) + 0.05
+
+
+@pytest.mark.parametrize("sizes", [[1] * 40, [2] * 20, [1, 2, 3] * 10, [12] * 2 + [1] * 30])
+def test_sessions_join_no_strangers_where_neighbours_are_few(sizes):
+    rng, truth = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+    phones = drawn(rng, PRIORS.chain + PRIORS.session, len(sizes))
+    vectors = phones[truth] + drawn(rng, PRIORS.clip, len(truth))
+    found = find_sessions(vectors)
+    assert purity(found, truth) > 0.95 and found.max() < 1.3 * len(sizes)
+    always = dict.fromkeys(["neighbour", "session"], Odds({"angle": [0]}, [99]))
+    assert purity(sessions.find_sessions(clips(vectors), always).labels, truth) < 0.9
+
+
+def test_a_doubtful_join_is_settled_by_the_one_above_it():
+    joins = sessions.Joins(4, np.array([[0, 1], [4, 2], [5, 3]]), np.arange(3))
+    labels, cohesion = joins.groups(np.array([0, 4, 0.5]), caution=1)
+    assert labels[0] == labels[1] == labels[2] != labels[3]
+    assert list(cohesion[labels[2:]]) == [4, sessions.FIRM]
+    assert joins.groups(np.array([-4, 4, 0.5]), caution=1).labels.max() == 3
 
 
 def crossed(rng, chains, voices, clips=4):
@@ -146,7 +179,9 @@ def test_a_rare_phone_gets_anchors_that_a_sample_would_not_give_it(monkeypatch):
     vectors = drawn(rng, PRIORS.chain, 5)[truth] + drawn(rng, PRIORS.clip, len(truth))
 
     def rare_purity():
-        found = sessions.anchored_sessions(vectors, PRIORS, 100, np.random.default_rng(1))[1]
+        _, (found, _) = sessions.anchored_sessions(
+            clips(vectors), ODDS, 100, np.random.default_rng(1)
+        )
         return np.mean(truth[np.isin(found, found[truth == 4])] == 4)
 
     assert rare_purity() > 0.8
