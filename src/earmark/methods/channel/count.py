@@ -38,7 +38,7 @@ def at_given_count(
         whole = np.ones(len(found.whole), bool)
         whole[len(whole) - 1 - np.argsort(found.whole[::-1], kind="stable")[: count - 1]] = False
         candidates.append(case.settle(tree.cut(whole)[case.sessions]))
-    for teacher in teachers + candidates:
+    for teacher in teachers:
         candidates.append(
             settle(case.source_view, _by_ward(case.source_view(teacher), count, anchors))
         )
