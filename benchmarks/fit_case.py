@@ -33,6 +33,7 @@ from common import Bench, main, show
 SEIZED = (0, 2, 3, 5, 7)  # of the phones of `ring`; the last made none of its notes
 EXAMINER, LABORATORY, CLIPS = 7, 21, 10  # a person and a quiet place that `ring` does not use
 MOST_WEIGHT = {"handset": 20, "narrowband handset": 10, "one person": 3, "two people": 10}
+PENALTY, UNIT = 0.5, 1  # see `fit_logistic`: evidence that hardly varies must get no large weight
 EMPTY_DB = -120
 SHARES = {"examiner": 2, "siblings": 0.5, "household": 0.5}  # other kinds of case count once
 
@@ -164,7 +165,10 @@ def fit(bench: Bench) -> None:
         for name, example in examples(case, climb(case.measures, 2000, 0)):
             found[name].append(example)
     provenance = {"script": "benchmarks/fit_case.py", "data": training.CREDITS}
-    fitted = {name: vars(fit_logistic(some, MOST_WEIGHT[name])) for name, some in found.items()}
+    fitted = {
+        name: vars(fit_logistic(some, MOST_WEIGHT[name], PENALTY, UNIT))
+        for name, some in found.items()
+    }
     odds.FILE.write_text(json.dumps({"provenance": provenance, "odds": fitted}, indent=1) + "\n")
     for name, some in found.items():
         show(name, f"{sum(len(one.truth) for one in some)} examples")

@@ -98,13 +98,18 @@ Loss = Callable[[np.ndarray, float], tuple[float, np.ndarray, float]]
 
 
 def fit_odds(
-    evidence: Sequence[Evidence], loss: Loss, start: np.ndarray | None, explanations: int = 1
+    evidence: Sequence[Evidence],
+    loss: Loss,
+    start: np.ndarray | None,
+    explanations: int = 1,
+    unit: float = 0,
 ) -> tuple[Odds, np.ndarray]:
     """`loss` takes the log-odds and one more parameter, and gives its value and both gradients.
-    Returns the odds, and all the parameters with that one first."""
+    Returns the odds, and all the parameters with that one first. Evidence is standardised by its
+    deviation, or by `unit` if that is more."""
     names = list(evidence[0])
     table = np.column_stack([np.concatenate([one[name] for one in evidence]) for name in names])
-    mean, deviation = table.mean(axis=0), table.std(axis=0) + 1e-9
+    mean, deviation = table.mean(axis=0), np.maximum(table.std(axis=0), unit) + 1e-9
     table = np.column_stack([(table - mean) / deviation, np.ones(len(table))])
 
     def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
@@ -133,20 +138,25 @@ class Example(NamedTuple):
     share: float = 1  # times its usual weight
 
 
-def fit_logistic(examples: Sequence[Example], most: float = np.inf) -> Odds:
+def fit_logistic(
+    examples: Sequence[Example],
+    most: float = np.inf,
+    penalty: float = DOUBT_PENALTY,
+    unit: float = 0,
+) -> Odds:
     """A case counts by the root of its number of examples, as these are far from independent, and
-    for `most` at most."""
+    for `most` at most. `penalty` is a multiple of PENALTY; `unit` is as in `fit_odds`."""
     examples = [one for one in examples if len(one.truth)]
     truth = np.concatenate([one.truth for one in examples])
     sizes, shares = np.array([(len(one.truth), one.share) for one in examples]).T
     weights = np.repeat(np.minimum(sizes**0.5, most) * shares / sizes, sizes.astype(int))
-    weights *= 1 / DOUBT_PENALTY / weights.sum()
+    weights *= 1 / penalty / weights.sum()
 
     def loss(log_odds: np.ndarray, _: float) -> tuple[float, np.ndarray, float]:
         value = weights @ (np.logaddexp(0, log_odds) - truth * log_odds)
         return value, weights * (expit(log_odds) - truth), 0
 
-    return fit_odds([one.evidence for one in examples], loss, None)[0]
+    return fit_odds([one.evidence for one in examples], loss, None, unit=unit)[0]
 
 
 def _fit_joins(cases: Sequence[Drawn], proposed: Sequence[tuple[Joins, Evidence]]) -> Callable:
