@@ -16,7 +16,7 @@ from earmark.methods.channel.cepstra import BANDS, filter_shape
 from earmark.methods.channel.count import at_given_count
 from earmark.methods.channel.evidence import Pairs
 from earmark.methods.channel.spectra import HZ
-from earmark.methods.channel.tree import Tree, grow
+from earmark.methods.channel.tree import CROWD, Tree, _partners, grow
 from earmark.methods.channel.weights import Odds, shipped
 from earmark.methods.clustering.metrics import accuracy, contingency
 
@@ -127,6 +127,12 @@ def test_a_doubtful_join_is_settled_by_the_one_above_it():
     assert labels[0] == labels[1] == labels[2] != labels[3]
     assert list(cohesion[labels[2:]]) == [4, sessions.FIRM]
     assert joins.groups(np.array([-4, 4, 0.5]), caution=1).labels.max() == 3
+
+
+@pytest.mark.parametrize(("count", "joined"), [(CROWD, 1), (CROWD + 4, CROWD // 4 + 1)])
+def test_a_crowd_shrinks_by_a_quarter_in_a_round_though_all_have_one_nearest(count, joined):
+    cost = np.add.outer(np.arange(count), np.arange(count)) + np.diag(np.full(count, np.inf))
+    np.testing.assert_array_equal(np.c_[_partners(cost)].ravel(), np.arange(2 * joined))
 
 
 def crossed(rng, chains, voices, clips=4):

@@ -18,6 +18,7 @@ from earmark.methods.channel.metric import renumber
 from earmark.methods.channel.weights import Evidence
 
 WINDOW = 0.7  # pairs within this of the best linkage are joined in the same round
+CROWD = 600  # clusters; only a large case with few recordings of each phone has more
 SHIFTS = np.linspace(-2.5, 2.5, 11)  # quadrature over a case's shift, in standard deviations
 SHIFT_CHANCES = softmax(-(SHIFTS**2) / 2)
 
@@ -82,6 +83,23 @@ class Tree(NamedTuple):
         return map(renumber, self.tops(rng.random(chances.shape) < chances)[: self.leaves].T)
 
 
+def _partners(cost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs to join in one round, best first: those that are each other's nearest. A round
+    weighs all pairs, so among a CROWD of clusters, the rest then pair up too, to save rounds."""
+    free, most, found = np.arange(len(cost)), max(len(cost) // 4, 1), np.zeros((2, 0), int)
+    is_crowd = len(cost) > CROWD
+    while True:
+        own, partner, best = np.arange(len(cost)), cost.argmin(axis=1), cost.min(axis=1)
+        is_near = is_crowd | (best < best.min() + WINDOW)
+        first = own[(partner[partner] == own) & (own < partner) & is_near]
+        first = first[np.argsort(best[first], kind="stable")]
+        found = np.hstack([found, free[np.array([first, partner[first]])]])
+        if not is_crowd or found.shape[1] >= most:
+            return found[0, :most], found[1, :most]
+        rest = np.delete(own, np.append(first, partner[first]))
+        free, cost = free[rest], cost[np.ix_(rest, rest)]
+
+
 def grow(pairs: Pairs) -> tuple[Tree, Evidence]:
     """Join clusters that are each other's nearest, and learn from each round what varies within a
     chain. The evidence is each merger's, from just before it was made."""
@@ -92,10 +110,7 @@ def grow(pairs: Pairs) -> tuple[Tree, Evidence]:
         evidence, own = pairs(clusters), np.arange(len(nodes))
         cost = linkage(evidence)
         cost = np.maximum(cost, cost.T) + np.diag(np.full(len(nodes), np.inf))
-        partner, best = cost.argmin(axis=1), cost.min(axis=1)
-        first = own[(partner[partner] == own) & (own < partner) & (best < best.min() + WINDOW)]
-        first = first[np.argsort(best[first], kind="stable")][: max(len(nodes) // 4, 1)]
-        second = partner[first]
+        first, second = _partners(cost)
         seen.append({k: np.broadcast_to(x, cost.shape)[first, second] for k, x in evidence.items()})
         made = leaves + len(children) + np.arange(len(first))
         children = np.vstack([children, np.column_stack([nodes[first], nodes[second]])])
