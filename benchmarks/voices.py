@@ -109,7 +109,7 @@ def naming(voices: np.ndarray, enrolled: np.ndarray, named: np.ndarray) -> list[
 def speech(bench: Bench) -> None:
     """corpus, seed, speakers, groups found, not speech; then with the count and without: ACC, mean
     confidence, sure, sure and wrong"""
-    for name, seed in [*TARGETS, *OTHERS]:
+    for name, seed in [*TARGETS, *OTHERS, ("field", 0), ("studio", 2)]:
         (vectors, seconds, _), truth = voiceprints(bench, name, seed)
         cells = []
         for count in (truth.max() + 1, None):

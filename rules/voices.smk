@@ -29,6 +29,7 @@ rule link_speakers:
     output:
         out("work/link_speakers/{key}.npz"),
     params:
+        room=voices.room,
         step="speakers.link_speakers",
     threads: 2
     resources:

@@ -134,6 +134,17 @@ def test_recordings_beyond_the_anchors_and_copies_join_one_valid_tree(monkeypatc
     assert accuracy(truth, cut(found.whole_tree(), 5)) == 1
 
 
+def test_many_recordings_of_the_same_words_do_not_split_a_voice(monkeypatch):
+    rng, rows = np.random.default_rng(0), np.random.default_rng(1).permutation(1200)
+    truth, words = rows // 200, rows // 10
+    vectors = rng.normal(size=(6, 64))[truth] + rng.normal(size=(120, 64))[words]
+    vectors += rng.normal(0, 0.7, vectors.shape)
+    assert accuracy(truth, grouping.divide(grouping.build_hierarchy(vectors, True), None)) > 0.7
+    assert grouping.divide(grouping.build_hierarchy(vectors, True, 300), 300).max() == 299
+    monkeypatch.setattr(grouping, "CROWDED", 2000)
+    assert accuracy(truth, grouping.divide(grouping.build_hierarchy(vectors, True), None)) < 0.2
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("vectors", [np.ones((4, 3)), np.eye(2), np.arange(3.0)[:, None]])
 def test_degenerate_vectors_get_a_group_and_a_confidence(vectors):

@@ -9,6 +9,7 @@ MIN_RATE = 4_000
 MAX_RATE = 768_000
 MAX_TABLE_BYTES = 2**30
 MAX_VOICES = 10_000
+FEW_VOICES = 25  # groups that every hierarchy of voiceprints has room for
 MAX_MEMBERS = 200_000  # in a zip archive, with those of the archives inside it
 MAX_MEMBER_BYTES = 2**30  # a member is decoded from memory
 MAX_NESTING = 3  # archives, one inside the other

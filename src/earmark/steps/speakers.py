@@ -37,10 +37,10 @@ def read_voiceprints(
     return table.keys, Voiceprints(vectors, *map(table.gather, FIELDS[1:]))
 
 
-def link_speakers(shards: Sequence[Path], own: Sequence[Path] = ()) -> Bundle:
+def link_speakers(shards: Sequence[Path], room: int, own: Sequence[Path] = ()) -> Bundle:
     """The recordings' names, speech and profiles, and the hierarchy of those with speech."""
     keys, (vectors, speech, profiles) = read_voiceprints(shards, own)
-    hierarchy = build_hierarchy(vectors[speech > 0], bool(own))
+    hierarchy = build_hierarchy(vectors[speech > 0], bool(own), room)
     facts = {"speech": speech, "profiles": profiles, "is_own": bool(own)}
     return name_recordings(keys) | facts | hierarchy._asdict()
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from earmark.errors import EarmarkError
+from earmark.limits import FEW_VOICES
 from earmark.methods.clustering.metrics import by_size
 from earmark.methods.clustering.spectral import unit_rows
 from earmark.methods.speakers import tree as trees
@@ -17,6 +18,9 @@ from earmark.methods.speakers.space import BLOCK, adapt
 from earmark.methods.voices.hierarchy import cut
 
 ANCHORS = 3000  # recordings that the hierarchy is built on; the others join their nearest
+CROWDED = 600  # anchors, from which a voice can have more of them than the odds were fitted on
+SPARSE_SIZE = 13  # smaller groups than this form even where each voice has few recordings
+ANCHORS_EACH = 4  # for each group, at least
 TEMPER = 2.0  # the mergers of one voice are not independent evidence
 SUREST_MERGER = 6.0  # log-odds
 FULL_SECONDS = 10  # more speech than this adds no confidence
@@ -49,12 +53,12 @@ class Grouping(NamedTuple):
     fit: np.ndarray  # the silhouette, by mean cosine distances
 
 
-def survey(vectors: np.ndarray, is_own: bool) -> tuple[Hierarchy, Evidence]:
+def survey(vectors: np.ndarray, is_own: bool, most: int = ANCHORS) -> tuple[Hierarchy, Evidence]:
     """The hierarchy, as yet without odds, and the evidence on its mergers. Copies count once."""
     keys = [hash(vector.tobytes()) for vector in vectors]
     _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
     distinct = np.sort(first) if len(first) > 1 else np.arange(min(len(vectors), 2))
-    anchors = distinct[np.linspace(0, len(distinct) - 1, min(len(distinct), ANCHORS)).astype(int)]
+    anchors = distinct[np.linspace(0, len(distinct) - 1, min(len(distinct), most)).astype(int)]
     points = adapt(vectors[anchors], is_own).project(vectors)
     plain = trees.plain_vectors(vectors, is_own)
     tree, affinity = trees.link_points(points[anchors], plain[anchors])
@@ -66,14 +70,37 @@ def survey(vectors: np.ndarray, is_own: bool) -> tuple[Hierarchy, Evidence]:
     return Hierarchy(tree, np.zeros(0), anchors, stand_ins, points, plain), evidence
 
 
-def build_hierarchy(vectors: np.ndarray, is_own: bool = False) -> Hierarchy:
-    """`vectors` are Earmark's voiceprints or, if `is_own`, any embedding."""
+def _weighed(vectors: np.ndarray, is_own: bool, most: int) -> Hierarchy:
+    hierarchy, evidence = survey(vectors, is_own, most)
+    return hierarchy.with_odds(log_odds("merger", evidence))
+
+
+def _group_size(hierarchy: Hierarchy) -> float:
+    """The mean number of anchors in a group, at the likeliest count."""
+    return len(hierarchy.anchors) / (1 + int(hierarchy.count_chances().argmax()))
+
+
+def build_hierarchy(
+    vectors: np.ndarray, is_own: bool = False, groups: int = FEW_VOICES
+) -> Hierarchy:
+    """`vectors` are Earmark's voiceprints or, if `is_own`, any embedding. There will be enough
+    anchors for so many `groups`.
+
+    Where a voice has very many recordings, a recording's nearest neighbours also share its words,
+    and the voice falls into small groups. True voices have fewer recordings in a smaller sample. So
+    the anchors are halved again and again, and the fewest are taken whose groups have not shrunk.
+    """
     if len(vectors) < 2:
         raise EarmarkError(
             f"Grouping voices needs two recordings of speech, but there are {len(vectors)}."
         )
-    hierarchy, evidence = survey(vectors, is_own)
-    return hierarchy.with_odds(log_odds("merger", evidence))
+    whole = _weighed(vectors, is_own, ANCHORS)
+    most = enough = len(whole.anchors)
+    sample, size = vectors[whole.anchors], max(_group_size(whole), SPARSE_SIZE)
+    while len(sample) >= CROWDED and (most := most // 2) >= ANCHORS_EACH * groups:
+        fewer = sample[np.linspace(0, len(sample) - 1, most).astype(int)]
+        enough = most if _group_size(_weighed(fewer, is_own, most)) >= size else enough
+    return whole if enough == len(whole.anchors) else _weighed(vectors, is_own, enough)
 
 
 def _own_and_rival(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -164,4 +191,5 @@ def group_voiceprints(
     vectors: np.ndarray, seconds: np.ndarray, count: int | None = None
 ) -> Grouping:
     """Earmark's voiceprints, with or without speech, to groups."""
-    return cut_hierarchy(build_hierarchy(vectors[seconds > 0]), seconds, count)
+    hierarchy = build_hierarchy(vectors[seconds > 0], False, max(count or 0, FEW_VOICES))
+    return cut_hierarchy(hierarchy, seconds, count)

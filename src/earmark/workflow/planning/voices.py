@@ -11,7 +11,7 @@ from earmark.config.voices import Voices
 from earmark.errors import EarmarkError
 from earmark.files.inventory import require_usable, skipped
 from earmark.files.labels import Labels, read_labels, voice_labels
-from earmark.limits import MAX_VOICES
+from earmark.limits import FEW_VOICES, MAX_VOICES
 from earmark.workflow.plan import Aside, Job, once_per_run
 from earmark.workflow.planning.inputs import other_files
 from earmark.workflow.sources import Sources
@@ -168,6 +168,11 @@ def groups(job: Job) -> int | None:
     """Their number, if it is given. Input that cannot give so many starts no job."""
     _survey(job)
     return job.config.voices.groups
+
+
+def room(job: Job) -> int:
+    """The groups that a hierarchy must have room for. It is the same for all small counts."""
+    return max(job.config.voices.groups or 0, FEW_VOICES)
 
 
 def is_supervector(job: Job) -> bool:
