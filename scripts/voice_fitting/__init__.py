@@ -1,0 +1,1 @@
+"""The stages of fit_voices.py."""
