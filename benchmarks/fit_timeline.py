@@ -136,7 +136,7 @@ def examples(made: Made) -> Iterator[tuple[int, Examples]]:
             within = stretches.within_covariance(cepstra(speech.seconds, bands), priors, edges)
             both = map(pools.summed, members)
             weight = KINDS.get(made.kind, 1.0)
-            evidence = Contrast(priors, within, bands)(*both)
+            evidence = Contrast(within, bands)(*both)
             yield bands, Examples(made.corpus, weight, evidence, differ)
 
 

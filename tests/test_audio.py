@@ -106,6 +106,19 @@ def test_lossy_forms_keep_length_and_level(read, name):
     assert audio[:].std() == pytest.approx(SOUND.std(), rel=0.1) and not audio.notes
 
 
+@pytest.mark.parametrize(("layout", "channels"), [("5.1", 6), ("hexadecagonal", 16)])
+def test_many_planes_of_samples(read, layout, channels):
+    file, samples = io.BytesIO(), (SOUND * 32767).astype(np.int16)
+    with av.open(file, "w", "matroska") as output:
+        stream = output.add_stream("wavpack", 16000, layout=layout, format="s16p")
+        frame = av.AudioFrame.from_ndarray(np.repeat(samples, channels)[None], "s16", layout)
+        frame.sample_rate, frame.pts = 16000, 0
+        output.mux(stream.encode(frame) + stream.encode())
+    audio = read(file.getvalue())
+    assert audio.channels == channels
+    np.testing.assert_allclose(audio[:], samples / 32768, atol=1e-6)
+
+
 @pytest.mark.parametrize("kind", ["MP3", "OGG"])
 def test_files_of_different_rates_one_after_another(read, kind):
     audio = read(

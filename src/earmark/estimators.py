@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
 
 from earmark.arguments import Recordings, Seed, check_count, rows_of, samples_of, seed_of
 from earmark.config.model import Channel
@@ -24,6 +25,7 @@ from earmark.methods.voices.hierarchy import cut, estimate_count, link
 from earmark.methods.voices.series import as_series, canonical_order, common_steps, fingerprint
 from earmark.methods.voices.space import VOICEPRINT, Space
 
+T = TypeVar("T")
 _CHANNEL = Channel.model_validate({})
 
 
@@ -34,8 +36,13 @@ def _samples(recordings: Recordings) -> list[np.ndarray]:
     return [samples[:, 0].astype(np.float32) for samples in checked]
 
 
+def _each(function: Callable[[np.ndarray], T], recordings: Recordings) -> list[T]:
+    with threadpool_limits(1):  # one recording's products are too small to share out
+        return list(map(function, _samples(recordings)))
+
+
 def _measures(recordings: Recordings) -> Measures:
-    return stack(list(map(measure, _samples(recordings))))
+    return stack(_each(measure, recordings))
 
 
 class ChannelClusterer(ClusterMixin, BaseEstimator):
@@ -152,7 +159,7 @@ class VoiceClusterer(ClusterMixin, BaseEstimator):
         return self
 
     def _fit_recordings(self, X: Recordings) -> Self:
-        found = voiceprint.stack(list(map(voiceprint.take_voiceprint, _samples(X))))
+        found = voiceprint.stack(_each(voiceprint.take_voiceprint, X))
         order = np.argsort([fingerprint(vector) for vector in found.vectors])
         vectors, seconds, _ = found.take(order)
         groups, confidence, _ = group_voiceprints(vectors, seconds, self.n_clusters)

@@ -14,6 +14,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -107,7 +108,7 @@ def _archive(file: Path, names: tuple[str, ...], version: tuple[str, int]) -> Ar
 
 def file_on_disk(path: Path) -> Path:
     """`path` itself, or the archive that it leads into."""
-    return next((one for one in (path, *path.parents) if os.path.isfile(one)), path)  # noqa: PTH113
+    return next((one for one in chain([path], path.parents) if os.path.isfile(one)), path)  # noqa: PTH113
 
 
 def _locate(path: Path) -> tuple[Archive, str]:

@@ -7,7 +7,8 @@ from typing import Protocol
 import numpy as np
 
 RATE = 16_000
-STEP_SAMPLES = 2**16  # that show how finely a recording is quantised
+STEP_SAMPLES = 2**11, 2**16  # that show how finely a recording is quantised: a glance, a search
+FINE_STEP = 2.0**-15  # of 16 bits: no method asks how much finer a quantisation is
 
 
 class Samples(Protocol):
@@ -24,6 +25,9 @@ def finest_step(samples: Samples) -> float:
     """
     if hasattr(samples, "step"):
         return float(samples.step)
-    start = max(len(samples) - STEP_SAMPLES, 0) // 2
-    changes = np.abs(np.diff(samples[start : start + STEP_SAMPLES]))
-    return float(np.where(changes > 0, changes, 1).min(initial=1))
+    for count in STEP_SAMPLES:
+        start = max(len(samples) - count, 0) // 2
+        changes = np.abs(np.diff(samples[start : start + count]))
+        if (step := float(np.where(changes > 0, changes, 1).min(initial=1))) <= FINE_STEP:
+            break
+    return step

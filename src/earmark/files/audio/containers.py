@@ -159,34 +159,30 @@ def _silence(seconds: float, rate: int) -> Any:
 
 def _blocks(frames: Iterator[Any]) -> Iterator[Block]:
     """Frames gathered into long blocks: a 20 ms frame costs more to convert than to decode."""
-    run: list[Any] = []
-    form, values = (0, 0, ""), 0
+    queue, most = av.AudioFifo(), 0
     for frame in frames:
-        if not (samples := frame.samples):
-            continue
-        now = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
-        if run and (now != form or values > (MONO_BLOCK_VALUES if form[1] == 1 else BLOCK_VALUES)):
-            yield _as_float(run, *form[1:]), form[0]
-            run, values = [], 0
-        form, values = now, values + samples * now[1]
-        run.append(frame)
-    if run:
-        yield _as_float(run, *form[1:]), form[0]
+        frame.pts = None  # gaps in time are no concern of the queue's
+        if queue.samples > most:
+            yield _as_float(queue.read())
+        try:
+            queue.write(frame)
+        except ValueError:  # another rate, layout or sample format
+            if queue.samples:
+                yield _as_float(queue.read())
+            queue, most = av.AudioFifo(), 0
+            queue.write(frame)
+        if not most and queue.samples:
+            channels = frame.layout.nb_channels
+            most = (MONO_BLOCK_VALUES if channels == 1 else BLOCK_VALUES) // channels
+    if queue.samples:
+        yield _as_float(queue.read())
 
 
-def _as_float(frames: list[Any], channels: int, sample_format: str) -> np.ndarray:
-    kind = np.dtype(SAMPLE_TYPES[sample_format.removesuffix("p")])
-    planes = channels if sample_format.endswith("p") else 1
-    sample_bytes = kind.itemsize * channels // planes
-    pieces = [
-        memoryview(plane)[: frame.samples * sample_bytes]
-        for frame in frames
-        for plane in frame.planes
-    ]
-    data = b"".join([piece for plane in range(planes) for piece in pieces[plane::planes]])
-    values = np.frombuffer(data, kind)
-    values = values.reshape(channels, -1).T if planes > 1 else values.reshape(-1, channels)
-    if kind.kind == "f":
-        return values.astype(np.float32, copy=False)
-    full_scale = 2.0 ** (8 * kind.itemsize - 1)
-    return (values / full_scale - (kind.kind == "u")).astype(np.float32)
+def _as_float(frame: Any) -> Block:
+    kind = np.dtype(SAMPLE_TYPES[frame.format.name.removesuffix("p")])
+    channels, planes = frame.layout.nb_channels, frame.planes
+    each = [np.frombuffer(x, kind, frame.samples * channels // len(planes)) for x in planes]
+    values = np.array(each).T if each[1:] else each[0].reshape(-1, channels)
+    if kind.kind != "f":
+        values = values / 2.0 ** (8 * kind.itemsize - 1) - (kind.kind == "u")
+    return values.astype(np.float32, copy=False), frame.sample_rate

@@ -9,7 +9,7 @@ import numpy as np
 from earmark import limits
 from earmark.files.audio.sides import MOST_SIDES, Sides
 from earmark.files.audio.store import Store
-from earmark.methods.samples import RATE, Samples, finest_step
+from earmark.methods.samples import FINE_STEP, RATE, Samples, finest_step
 
 DEAD = 1e-3  # a channel with less than this share of the strongest one's power
 LOUDEST = 1e6  # float files may pass 1; beyond this a value is corrupt
@@ -89,11 +89,12 @@ class Audio(Store):
         if not -LOUDEST < block.min() <= block.max() < LOUDEST:
             block = np.where(np.abs(block) < LOUDEST, block, np.float32(0))
             self.note("damaged: samples that were NaN or out of range are set to zero")
-        self.step = min(self.step, finest_step(block[:, 0]))
+        if self.step > FINE_STEP:
+            self.step = min(self.step, finest_step(block[:, 0]))
         if self._sides:
             self._sides.append(block, rate, self)
         mono = mix_down(block)
-        self.silent &= bool(mono.min() == mono.max())
+        self.silent = self.silent and bool(mono.min() == mono.max())
         self.write(mono, rate)
 
     def extend(self, other: Audio) -> Audio:

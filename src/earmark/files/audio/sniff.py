@@ -19,13 +19,14 @@ _NOT_AUDIO = {
     rb"\xff\xfe.\0|\xfe\xff\0": "not audio: text",
     rb"(?!#!AMR|#!SILK|NIST_1A|\xff)[^\x00-\x08\x0e-\x1a]+\Z": "not audio: text",
 }
+_MATCHERS = [(re.compile(magic, re.S).match, why) for magic, why in _NOT_AUDIO.items()]
 
 
 def not_audio(head: bytes) -> str:
     """Why a file that starts with `head` is not worth decoding; empty if it may be audio."""
     if not head:
         return "empty file: no samples"
-    return next((why for magic, why in _NOT_AUDIO.items() if re.match(magic, head, re.S)), "")
+    return next((why for match, why in _MATCHERS if match(head)), "")
 
 
 def is_text(head: bytes) -> bool:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import scipy.fft
 
-from earmark.methods.frontend.frames import frame_blocks
 from earmark.methods.samples import RATE, Samples, finest_step
 
 WINDOW, HOP = 512, 160
@@ -18,6 +19,7 @@ BLOCK = 3 * RATE
 FLOOR_SHARE = (0.02, 0.27)  # of each frequency's values, from the lowest
 QUIET_SHARE = (0.02, 0.2)  # of the frames, from the quietest
 LOW_WINDOW, LOW_HOP, LOW_BINS = 2048, 640, 48  # up to 375 Hz, in steps of 7.8 Hz
+CHUNK, CHUNK_RANK = 128, 16  # samples; terms that give their bass to single precision
 SPEECH_BINS = slice(4, 108, 2)  # that order the frames by level; a telephone holds them too
 GATED = 1e-7  # frames with less than this share of the loud ones' power were muted
 DEPTH = 1e-8  # the least power, as a share of the mean
@@ -43,6 +45,25 @@ class Measures(NamedTuple):
     def take(self, rows: np.ndarray) -> Measures:
         return Measures(*(field[rows] for field in self))
 
+    def apply(self, function: Callable[[Measures], np.ndarray]) -> np.ndarray:
+        return function(self)
+
+
+class MeasureTable(Protocol):
+    """`Measures` of many recordings, or of so many that their spectra are not all in memory."""
+
+    @property
+    def seconds(self) -> np.ndarray: ...
+    @property
+    def level(self) -> np.ndarray: ...
+    @property
+    def pitch(self) -> np.ndarray: ...
+    @property
+    def step(self) -> np.ndarray: ...
+    def take(self, rows: np.ndarray) -> MeasureTable: ...
+    def apply(self, function: Callable[[Measures], np.ndarray]) -> np.ndarray:
+        """`function` gives a row for each recording, which depends on that recording alone."""
+
 
 def _pitch(power: np.ndarray) -> float:
     """The median over frames of the strongest period, from flattened spectra."""
@@ -51,10 +72,39 @@ def _pitch(power: np.ndarray) -> float:
     return float(np.log2(RATE / lags[len(lags) // 2]))
 
 
-def _power(samples: np.ndarray, taper: np.ndarray, hop: int, bins: int) -> np.ndarray:
-    """Shape (frames, bins)."""
-    (frames,) = frame_blocks(samples, len(taper), hop)
-    return np.abs(scipy.fft.rfft(frames[: max(len(frames) - 1, 1)] * taper)[:, :bins]) ** 2
+def _frames(samples: np.ndarray, window: int, hop: int) -> np.ndarray:
+    """All but the last, which is padded; at least one."""
+    size = max(len(samples), window + 1)
+    samples = np.pad(samples, (0, size - len(samples))) if size > len(samples) else samples
+    count, stride = -(-(size - window) // hop), samples.itemsize
+    return np.ndarray((count, window), samples.dtype, samples, 0, (stride * hop, stride))
+
+
+def _power(samples: np.ndarray) -> np.ndarray:
+    """Shape (frames, BINS)."""
+    power = np.abs(scipy.fft.rfft(_frames(samples, WINDOW, HOP) * TAPER))
+    return np.square(power, out=power)
+
+
+@cache
+def _bass_factors() -> tuple[np.ndarray, np.ndarray]:
+    """The tapered Fourier matrix of the LOW_BINS, with real and imaginary columns in turn. Such
+    slow waves span few dimensions on each CHUNK: gives their basis, and the matrix in it."""
+    waves = np.exp(-2j * np.pi / LOW_WINDOW * np.outer(range(LOW_WINDOW), range(LOW_BINS)))
+    chunks = (LOW_TAPER[:, None] * waves).view(float).reshape(-1, CHUNK, 2 * LOW_BINS)
+    basis = np.linalg.eigh((chunks @ chunks.mT).sum(axis=0))[1][:, -CHUNK_RANK:]
+    return basis.astype(np.float32), np.vstack(basis.T @ chunks).astype(np.float32)
+
+
+def _bass_power(samples: np.ndarray) -> np.ndarray:
+    """Shape (frames, LOW_BINS). A whole FFT, for so few of its bins, takes four times as long."""
+    basis, waves = _bass_factors()
+    held = (len(_frames(samples, LOW_WINDOW, LOW_HOP)) - 1) * LOW_HOP + LOW_WINDOW
+    chunks = np.zeros(held + CHUNK, np.float32)  # one more, as `_frames` leaves the last out
+    chunks[: min(held, len(samples))] = samples[:held]
+    terms = (chunks.reshape(-1, CHUNK) @ basis).ravel()
+    frames = _frames(terms, len(waves), LOW_HOP // CHUNK * CHUNK_RANK).copy()
+    return np.abs((frames @ waves).view(np.complex64)) ** 2
 
 
 def _ranked_means(power: np.ndarray, least: float, *shares: tuple[float, float]) -> np.ndarray:
@@ -71,8 +121,8 @@ def _ranked_means(power: np.ndarray, least: float, *shares: tuple[float, float])
 
 
 def _block(samples: np.ndarray, step: float) -> Measures:
-    samples = samples - samples.mean()
-    power = _power(samples, TAPER, HOP, BINS)
+    samples = (samples - samples.mean()).astype(np.float32, copy=False)
+    power = _power(samples)
     energy = power[:, 2:].sum(axis=1)
     order = np.argsort(energy)
     loud = float(energy[order[len(order) * 9 // 10]]) + 1e-25
@@ -81,7 +131,7 @@ def _block(samples: np.ndarray, step: float) -> Measures:
 
     by_level = np.argsort(np.einsum("ij->i", np.log(heard[:, SPEECH_BINS] + least)))
     first, last = (int(share * len(heard)) for share in QUIET_SHARE)
-    bass = _power(samples, LOW_TAPER, LOW_HOP, LOW_BINS)
+    bass = _bass_power(samples)
     bass_energy = bass.sum(axis=1)
     return Measures(
         _ranked_means(heard, least, FLOOR_SHARE, (0.5, 1)),

@@ -13,7 +13,7 @@ from earmark.methods.samples import RATE
 
 FLOOR_HZ, CEILING_HZ = 75, 600
 WINDOW = 3 * RATE // FLOOR_HZ  # three of the longest periods
-HOP, SIZE = 240, 1024
+HOP, SIZE = 240, 864  # the FFT has room for a window and the longest lag
 LAGS = np.arange(RATE // CEILING_HZ, RATE // FLOOR_HZ + 1)
 VOICING = 0.5  # the least autocorrelation of a voiced frame
 SILENCE_DB = 28  # frames this far below the loud ones are not voiced

@@ -86,7 +86,8 @@ def rounded(profiles: np.ndarray) -> np.ndarray:
 
 def count_syllables(track: pitch.Track) -> int:
     """Voiced peaks of loudness between dips (after de Jong and Wempe, 2009)."""
-    level = np.convolve(np.pad(10 ** (track.level / 10), 1, "edge"), [1, 2, 1], "valid")
+    power = 10 ** (track.level / 10)
+    level = np.convolve(np.concatenate([power[:1], power, power[-1:]]), [1, 2, 1], "valid")
     count, is_rising, extreme, is_voiced = 0, True, -np.inf, False
     for value, hz in zip((10 * np.log10(level)).tolist(), track.hz.tolist(), strict=True):
         if (value > extreme) == is_rising:
@@ -112,8 +113,9 @@ def measure_profile(samples: np.ndarray) -> np.ndarray:
     voiced = np.flatnonzero(track.hz)
     if len(voiced) < LEAST_VOICED:
         return np.zeros(len(TERMS), np.float32)
-    low, middle, high = np.quantile(track.hz[voiced], [0.1, 0.5, 0.9])
-    count = min(len(voiced), int(np.clip(len(voiced) // 4, *FORMANT_FRAMES)))
+    ranks = np.array([0.1, 0.5, 0.9]) * (len(voiced) - 1)
+    low, middle, high = np.interp(ranks, np.arange(len(voiced)), np.sort(track.hz[voiced]))
+    count = min(len(voiced), max(len(voiced) // 4, FORMANT_FRAMES[0]), FORMANT_FRAMES[1])
     starts = voiced[(2 * np.arange(count) + 1) * len(voiced) // (2 * count)] * pitch.HOP
     frames = samples.take(starts[:, None] + np.arange(pitch.WINDOW), mode="clip")
     speaking = np.minimum(np.diff(voiced) * STEP, PAUSE).sum() + STEP

@@ -24,10 +24,14 @@ def embed(weights: Mapping[str, np.ndarray], heard: np.ndarray) -> np.ndarray:
     """Bands of shape (frames, bands) to an embedding. A layer's last row is its bias."""
 
     def affine(name: str, x: np.ndarray) -> np.ndarray:
-        return x @ weights[name][:-1] + weights[name][-1]
+        found = x @ weights[name][:-1]
+        return np.add(found, weights[name][-1], out=found)
 
-    x = affine("stem", _context(heard, STEM, stride=STRIDE)).clip(0)
+    def layer(name: str, x: np.ndarray) -> np.ndarray:
+        return np.maximum(found := affine(name, x), 0, out=found)
+
+    x = layer("stem", _context(heard, STEM, stride=STRIDE))
     for dilation in DILATIONS:
-        x += affine(f"block{dilation}", _context(x, TAPS, dilation)).clip(0)
-    x = affine("widen", x).clip(0)
+        x += layer(f"block{dilation}", _context(x, TAPS, dilation))
+    x = layer("widen", x)
     return affine("head", np.append(x.mean(axis=0), np.sqrt(x.var(axis=0).clip(LEAST_VARIANCE))))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from earmark.methods.clustering.spectral import unit_rows
 from earmark.methods.speakers.odds import Evidence, chance, log_odds
@@ -27,8 +28,8 @@ class Sums(NamedTuple):
 
 def add_up(points: np.ndarray, groups: np.ndarray) -> Sums:
     sizes = np.bincount(groups)
-    totals = np.zeros((len(sizes), points.shape[1]))
-    np.add.at(totals, groups, points)
+    members = np.ones(len(groups)), groups, np.arange(len(groups) + 1)
+    totals = sparse.csc_array(members, (len(sizes), len(groups))) @ points
     return Sums(sizes, totals, np.bincount(groups, np.vecdot(points, points)))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg
 
 from earmark.methods.clustering.spectral import unit_rows
 from earmark.methods.speakers.voiceprint import EMBEDDING, IDENTITY
@@ -13,7 +14,7 @@ VIEW_WEIGHTS = (1.1, 0.4, 1.0)  # of a voiceprint's three views
 AXES = 300
 PAIRED = 3  # nearest neighbours, which are taken to share a recording's voice
 SHRINKAGE = 0.015  # added to each axis of the within-voice covariance, as a share of its trace
-BLOCK = 1024  # rows
+BLOCK, RANKED = 1024, 64  # rows that are multiplied, and ranked, at a time
 
 
 def identity(vectors: np.ndarray) -> np.ndarray:
@@ -34,7 +35,8 @@ def fuse(vectors: np.ndarray, centre: np.ndarray, is_own: bool) -> np.ndarray:
 
 def nearest(similarity: np.ndarray, count: int) -> np.ndarray:
     """The columns of each row's highest values, highest first."""
-    found = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
+    blocks = np.array_split(similarity, len(similarity) // RANKED + 1)
+    found = np.vstack([np.argpartition(-x, count - 1, axis=1)[:, :count].copy() for x in blocks])
     order = np.argsort(-np.take_along_axis(similarity, found, axis=1), axis=1, kind="stable")
     return np.take_along_axis(found, order, axis=1)
 
@@ -48,8 +50,10 @@ def neighbours(points: np.ndarray, count: int) -> np.ndarray:
 
 def _principal_axes(points: np.ndarray) -> np.ndarray:
     is_wide = len(points) < points.shape[1]
-    variances, axes = np.linalg.eigh(points @ points.T if is_wide else points.T @ points)
-    kept = np.flatnonzero(variances >= 1e-5 * variances[-1])[-AXES:]
+    scatter = points @ points.T if is_wide else points.T @ points
+    widest = max(len(scatter) - AXES, 0), len(scatter) - 1
+    variances, axes = scipy.linalg.eigh(scatter, subset_by_index=widest, check_finite=False)
+    kept = np.flatnonzero(variances >= 1e-5 * variances[-1])
     return unit_rows(axes[:, kept].T @ points).T if is_wide else axes[:, kept]
 
 

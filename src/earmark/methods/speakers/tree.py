@@ -37,11 +37,11 @@ def diffusion(points: np.ndarray) -> np.ndarray:
     graph = graph + graph.T
     scale = sparse.diags_array(graph.sum(axis=1) ** -0.5)
     step = (scale @ graph @ scale + sparse.eye_array(total, dtype=np.float32)).tocsr() / 2
-    reached = np.eye(total, dtype=np.float32)
-    for _ in range(2 * WALK):
+    reached = (step @ step).toarray()
+    for _ in range(WALK - 2):
         reached = step @ reached
-    lengths = np.sqrt(reached.diagonal())
-    return reached / lengths / lengths[:, None]
+    reached = unit_rows(reached)
+    return reached @ reached.T
 
 
 def link_points(points: np.ndarray, plain: np.ndarray) -> Linked:

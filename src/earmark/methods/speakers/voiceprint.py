@@ -69,6 +69,11 @@ def mixture_of(weights: background.Weights) -> gmm.Mixture:
     return gmm.Mixture(weights["weights"], weights["means"], weights["variances"])
 
 
+@cache
+def _shipped_mixture() -> gmm.Mixture:
+    return mixture_of(background.weights())
+
+
 def listen(samples: np.ndarray, weights: background.Weights, mixture: gmm.Mixture) -> Stretch:
     mel = bands.power_spectra(samples) @ bands.filterbank()
     heard = bands.without_colour(mel[bands.is_speech(bands.levels(mel))])
@@ -102,8 +107,9 @@ def views(weights: background.Weights, embedding: np.ndarray, adapted: np.ndarra
 
 def take_voiceprint(samples: Samples, weights: background.Weights | None = None) -> Voiceprints:
     """From those blocks of the recording that hold speech."""
+    mixture = mixture_of(weights) if weights else _shipped_mixture()
     weights = weights or background.weights()
-    mixture, detector = mixture_of(weights), weights["detector"]
+    detector = weights["detector"]
     edges = np.linspace(0, len(samples), max(round(len(samples) / BLOCK), 1) + 1).astype(int)
     sums: list[np.ndarray] = []
     for start, stop in pairwise(edges):

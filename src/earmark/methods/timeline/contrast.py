@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from earmark.methods.channel.cepstra import TERMS, cepstra, layout
 from earmark.methods.channel.metric import discriminants
 from earmark.methods.channel.spectra import Measures
-from earmark.methods.channel.weights import Evidence, Priors
+from earmark.methods.channel.weights import Evidence, Priors, shipped
 
 # What else may have changed, as shares of three covariances: session, clip, the recording's own.
 RIVALS = {"nothing": (0.1, 0.5, 0), "session": (1, 0.5, 0), "the usual": (0.03, 0, 0.17)}
@@ -52,32 +53,45 @@ class Pools(NamedTuple):
         return means, np.maximum(squares - means**2, 0)
 
 
+Views = dict[str, np.ndarray]  # each projects a difference
+
+
+def _tiers(priors: Priors, rival: str, within: np.ndarray) -> Views:
+    noise = np.tensordot(RIVALS[rival], [priors.session, priors.clip, within], 1)
+    axes, _ = discriminants(priors.chain, noise)
+    return {
+        f"{tier} against {rival}": axes[:, round(low * len(axes)) : round(high * len(axes))]
+        for tier, (low, high) in TIERS.items()
+    }
+
+
+@cache
+def _shared_views(bands: int) -> tuple[Priors, Views]:
+    """The priors on these bands, and the views that are the same for all recordings."""
+    priors, (names, orders) = shipped().priors.on(bands), layout(bands)
+    views = _tiers(priors, "nothing", priors.clip) | _tiers(priors, "session", priors.clip)
+    units = np.eye(len(names))
+    for scale, (low, high) in SCALES.items():
+        chosen = (low <= orders) & (orders < high)
+        terms = {name: units[:, chosen & (names == name)] for name in TERMS}
+        views |= {f"{scale} {name}": view for name, view in terms.items()}
+        shared = min(terms[name].shape[1] for name in ("floor", "upper"))
+        floor, upper = terms["floor"][:, :shared], terms["upper"][:, :shared]
+        views[f"{scale} floor with upper"] = floor + upper
+        views[f"{scale} floor against upper"] = floor - upper
+    return priors, views | {"floor level": units[:, :1]}
+
+
 class Contrast:
     """The difference of two pools is Gaussian under the priors, with the chain's covariance or
     without. Along the discriminants, the log Bayes factor is a weighted sum of squares; it is
     given in tiers and on a log scale, as real differences have heavy tails. A filter also moves
     the floor and the voice alike, which another voice or another noise does not."""
 
-    def __init__(self, priors: Priors, within: np.ndarray, bands: int) -> None:
-        """`priors` are on `bands`. `within` is the recording's own covariance of seconds."""
-        names, orders = layout(bands)
-        self._views: dict[str, np.ndarray] = {}  # each projects a difference
-        for rival, shares in RIVALS.items():
-            noise = np.tensordot(shares, [priors.session, priors.clip, within], 1)
-            axes, _ = discriminants(priors.chain, noise)
-            for tier, (low, high) in TIERS.items():
-                first, last = round(low * len(axes)), round(high * len(axes))
-                self._views[f"{tier} against {rival}"] = axes[:, first:last]
-        units, self._clip = np.eye(len(names)), np.diag(priors.clip)
-        for scale, (low, high) in SCALES.items():
-            chosen = (low <= orders) & (orders < high)
-            terms = {name: units[:, chosen & (names == name)] for name in TERMS}
-            self._views |= {f"{scale} {name}": view for name, view in terms.items()}
-            shared = min(terms[name].shape[1] for name in ("floor", "upper"))
-            floor, upper = terms["floor"][:, :shared], terms["upper"][:, :shared]
-            self._views[f"{scale} floor with upper"] = floor + upper
-            self._views[f"{scale} floor against upper"] = floor - upper
-        self._views["floor level"] = units[:, :1]
+    def __init__(self, within: np.ndarray, bands: int) -> None:
+        """`within` is the recording's own covariance of seconds, on `bands`."""
+        priors, views = _shared_views(bands)
+        self._views, self._clip = views | _tiers(priors, "the usual", within), np.diag(priors.clip)
         widths = [view.shape[1] for view in self._views.values()]
         self._projection = np.hstack(list(self._views.values()))
         self._means = np.repeat(np.diag(1 / np.array(widths)), widths, axis=0)

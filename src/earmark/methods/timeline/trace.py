@@ -106,7 +106,7 @@ def _trace(mix: Samples, speeches: dict[int, Speech]) -> Timeline:
     if len(sides) == 1:
         return _undivided(mix, UNCUT)
     measures = _joined([measure_between(speeches[side], x.edges) for side, x in found.items()])
-    contrast = Contrast(priors, np.mean([x.within for x in found.values()], axis=0), bands)
+    contrast = Contrast(np.mean([x.within for x in found.values()], axis=0), bands)
 
     def log_odds(one: Pools, other: Pools) -> np.ndarray:
         return odds(contrast(one, other))
