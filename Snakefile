@@ -6,6 +6,7 @@ docs/workflow.md explains how to read these rules, and how to use them from your
 from pathlib import Path
 
 from earmark.workflow.edges import (
+    aside,
     cases,
     every_shard,
     for_each,

@@ -23,7 +23,6 @@ rule find_channels:
         section("channel", "anchors"),
         seed=setting("seed"),
         step="channel.find_channels",
-    threads: 4
     resources:
         **grows(mem_mb=(800, 1000, 3000), runtime=(10, 1)),
     conda: ENV
@@ -41,7 +40,6 @@ rule place_recordings:
         section("channel", "min_confidence"),
         devices=phones.count,
         step="channel.place_recordings",
-    threads: 4
     resources:
         **grows(mem_mb=(800, 300), runtime=(5, 1)),
     conda: ENV

@@ -6,7 +6,8 @@ rule measure_spectra:
     output:
         out("work/measure_spectra/{shard}.{key}.npz"),
     params:
-        source=inputs.shard_audio,
+        source=inputs.first_audio,
+        ahead=case.voiceprints_ahead,
         step="spectra.measure_spectra",
     resources:
         **grows(mem_mb=(800, 500), runtime=(5, 20)),

@@ -117,6 +117,7 @@ rule train_autoencoder:
         seed=setting("seed"),
         step="autoencoder.train_autoencoder",
     threads: RUN.config.autoencoder.threads
+    priority: -1  # other jobs can use the cores while its libraries load
     resources:
         **grows(mem_mb=(2000, 500, 3000), runtime=(20, 1)),
         **({"gpu": 1} if RUN.config.resources.gpus else {}),

@@ -10,10 +10,13 @@ CUT = when(voices.is_voiceprint, output_of("cut_speakers"), output_of("cut_hiera
 
 rule take_voiceprints:
     """Each recording's voiceprint, seconds of speech and phonetic measures."""
+    input:
+        spectra=when(case.is_wanted, aside(output_of("measure_spectra"))),
     output:
         out("work/take_voiceprints/{shard}.{key}.npz"),
     params:
-        source=inputs.shard_audio,
+        source=inputs.first_audio,
+        code=case.voiceprint_code,
         step="speakers.take_voiceprints",
     resources:
         **grows(mem_mb=(500, 400), runtime=(5, 10)),
@@ -31,7 +34,6 @@ rule link_speakers:
     params:
         room=voices.room,
         step="speakers.link_speakers",
-    threads: 2
     resources:
         **grows(mem_mb=(1000, 400), runtime=(5, 1)),
     conda: ENV

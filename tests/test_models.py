@@ -118,6 +118,7 @@ def test_autoencoder_learns_and_the_numpy_encoder_equals_it(monkeypatch):
     frames = (rng.normal(size=(600, 2)) @ rng.normal(size=(2, 39))).astype(np.float32)
     data = stack_context(frames, np.arange(600), 31, 16)
     model = train(data, [500, 500], 39, 60, 64, 1e-3, "auto", 1, seed=0).cpu().eval()
+    assert model.trainer.global_step == 60
     layers = model.encoder_layers()
     assert [weights.shape for weights, _ in layers] == [(624, 500), (500, 500), (500, 39)]
     with torch.no_grad():

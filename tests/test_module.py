@@ -154,3 +154,14 @@ def test_the_manuals_new_step_needs_only_its_rule_and_its_function(corpus, tmp_p
     made = [load_intermediate(path) for path in tmp_path.glob("results/work/measure_spread/*")]
     assert sum(len(shard["vectors"]) for shard in made) == 36
     assert {shard["vectors"].shape[1] for shard in made} == {13}
+
+
+def test_no_timer_keeps_the_process_alive_after_the_run(corpus, tmp_path):
+    spy = """
+import threading
+timers, start = [], threading.Timer.start
+threading.Timer.start = lambda timer: timers.append(timer) or start(timer)
+threading._register_atexit(lambda: print("waiting:", not timers[-1].finished.is_set()))
+"""
+    config = "--config", f"audio={corpus / 'audio'}"
+    assert "waiting: False" in snakemake(tmp_path, *config, snakefile=module(tmp_path, spy))

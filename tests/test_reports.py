@@ -11,7 +11,7 @@ import soundfile
 from earmark.report import compare
 from earmark.report.confounds import check
 from earmark.report.count import CountDoubt
-from earmark.report.player import excerpt
+from earmark.report.player import Sound
 from earmark.report.privacy import (
     command_without_folders,
     relative_link,
@@ -96,7 +96,7 @@ def test_an_excerpt_is_the_stated_stretch_at_the_stated_gain(tmp_path):
     samples = np.random.default_rng(0).normal(0, 0.001, 20 * 16000)
     samples[12 * 16000 : 15 * 16000] *= 10
     soundfile.write(tmp_path / "a.wav", samples, 16000, "FLOAT")
-    clip = excerpt(tmp_path / "a.wav", (5, 20), 3)
+    clip = Sound(tmp_path, {"path": "a.wav"}, (5, 20), "").embed(True, {})
     heard, _ = soundfile.read(io.BytesIO(base64.b64decode(clip["data"].partition(",")[2])))
     assert (clip["start"], clip["end"]) == (12, 15)
     expected = samples[12 * 16000 : 15 * 16000] * 10 ** (clip["gain_db"] / 20)

@@ -1,4 +1,4 @@
-"""Each command as a function that runs in the calling process, and returns its main table."""
+"""Each command as a function that returns its main table."""
 
 from __future__ import annotations
 

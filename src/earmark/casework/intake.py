@@ -16,6 +16,7 @@ from earmark.files.audio.recordings import Reader
 from earmark.files.inventory import complete, path_of, require_usable
 from earmark.files.listing import Inputs, folder_of, list_files
 from earmark.methods.samples import Samples
+from earmark.progress import Progress
 
 T = TypeVar("T")
 
@@ -42,7 +43,8 @@ def take_in(
     share = max(-(-len(entries) // cores), 1)
     parts = [entries[start : start + share] for start in range(0, len(entries), share)]
     root = str(folder_of(source))
-    readers = [Reader(root, part, **segments) for part in parts]
+    progress = Progress("read files", len(entries))
+    readers = [Reader(root, part, **segments, progress=progress) for part in parts]
     with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
         features = [
             x for found in pool.map(lambda one: list(map(feature, one)), readers) for x in found

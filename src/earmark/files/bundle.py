@@ -7,7 +7,7 @@ Frames of all its recordings lie end to end in one array, beside their `counts`.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -82,17 +82,26 @@ class Shards:
         for path, rows in self._rows.items():
             yield rows, load(path, *names)
 
-    def gather(self, name: str, chosen: np.ndarray | None = None) -> np.ndarray:
-        """One array of all shards, or its `chosen` rows (ascending)."""
-        chosen = np.arange(len(self)) if chosen is None else chosen
-        whole = np.zeros(0)
+    def apply(
+        self, function: Callable[..., np.ndarray], names: Sequence[str], chosen: np.ndarray
+    ) -> np.ndarray:
+        """A row for each of the `chosen` rows, which are distinct, from `function` of the named
+        arrays. One shard is in memory at a time."""
+        places, whole = np.full(len(self), -1), None
+        places[chosen] = np.arange(len(chosen))
         for path, rows in self._rows.items():
-            if (kept := np.isin(rows, chosen)).any():
-                part = load(path, name)[name]
-                if not len(whole):
+            if (kept := places[rows] >= 0).any() or (whole is None and not len(chosen)):
+                with np.load(path, allow_pickle=False) as file:
+                    part = function(*(file[x] if kept.all() else file[x][kept] for x in names))
+                if whole is None:
                     whole = np.empty((len(chosen), *part.shape[1:]), part.dtype)
-                whole[np.searchsorted(chosen, rows[kept])] = part if kept.all() else part[kept]
+                whole[places[rows[kept]]] = part
+        assert whole is not None
         return whole
+
+    def gather(self, name: str, chosen: np.ndarray | None = None) -> np.ndarray:
+        """One array of all shards, or its `chosen` rows."""
+        return self.apply(np.asarray, [name], np.arange(len(self)) if chosen is None else chosen)
 
     def sample_frames(self, budget: int, seed: int) -> np.ndarray:
         """At most `budget` frames, shared evenly so that long recordings do not dominate."""

@@ -19,6 +19,8 @@ from earmark.files.archives import Archive, file_on_disk, open_input, stamp
 from earmark.files.audio.sniff import HEAD, ZIP, is_lossless, is_text, not_audio
 from earmark.files.chats.messages import chat_kind, with_messages
 from earmark.files.entry import OPENED, Entry
+from earmark.files.prefetch import prefetching
+from earmark.progress import Progress
 
 COMPRESSION = 8
 SETTLED_NS = 20_000_000
@@ -89,8 +91,6 @@ def _blocks(path: Path, size: int) -> Iterator[bytes]:
 
 def _hashed(root: Path, entry: Entry) -> list[Entry]:
     """The file's entry and, if it is an archive, those of its members."""
-    if entry.reason or entry.sha256:
-        return [entry]
     # A write within the same clock tick as the last one would leave the stamp as it is.
     age = time.time_ns() - int(entry.stamp.split(":")[2])
     if 0 <= age < SETTLED_NS:
@@ -219,13 +219,16 @@ def list_files(
             entries.append(old)
         if len(entries) > limits.MAX_FILES:
             raise EarmarkError(f"{root} holds more than the limit of {limits.MAX_FILES:,} files.")
-    workers = min(os.cpu_count() or 1, 4)
+    fresh = [entry for entry in entries if not (entry.reason or entry.sha256)]
+    workers, progress = min(os.cpu_count() or 1, 4), Progress("hash files", len(fresh))
 
     def hash_share(worker: int) -> list[Entry]:
-        return [found for entry in entries[worker::workers] for found in _hashed(root, entry)]
+        share = progress.over(prefetching(root, fresh[worker::workers]))
+        return [found for entry in share for found in _hashed(root, entry)]
 
     with ThreadPoolExecutor(workers) as pool:
         shares = list(pool.map(hash_share, range(workers)))
+    shares.append([entry for entry in entries if entry.reason or entry.sha256])
     return with_messages(root, sorted(entry for share in shares for entry in share))
 
 

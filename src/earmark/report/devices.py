@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from earmark.methods.channel.method import Corpus
 from earmark.methods.channel.metric import residuals
-from earmark.methods.channel.spectra import Measures
+from earmark.methods.channel.spectra import MeasureTable
 from earmark.methods.clustering.methods import CHANNEL
 from earmark.methods.clustering.spectral import unit_rows
 from earmark.methods.sampling import evenly
@@ -22,7 +23,7 @@ from earmark.report.player import Player
 from earmark.report.tables import SURE, doubt, table_rows, unused_rows
 
 MOST_DOTS, DOUBTFUL_DOTS = 3000, 200
-MOST_CARDS = 100
+MOST_CARDS, MOST_CURVES = 100, 3000  # clusters, and recordings in the signature of each
 MOST_FEATURED = 120
 Rows = list[dict[str, Any]]
 
@@ -38,7 +39,7 @@ class Finding:
     spans: np.ndarray
     clusters: np.ndarray
     confidence: np.ndarray
-    measures: Measures
+    measures: MeasureTable
     corpus: Corpus
     count: dict[str, Any]
     links: Rows
@@ -48,45 +49,59 @@ class Finding:
     record: dict[str, Any]
 
 
-def _views(finding: Finding, rows: Rows) -> tuple[dict[str, Any], np.ndarray]:
-    """The map and the matrix; and each recording's misfit."""
-    corpus, clusters = finding.corpus, finding.clusters[finding.corpus.rows]
-    if (clusters < 0).all():
-        return {}, np.zeros(len(finding.rows))
-    names, codes = np.unique(clusters, return_inverse=True)
-    view = corpus.view(codes).astype(float)
-    misfits = (residuals(view, codes) ** 2).sum(axis=1)
-    order = np.lexsort((misfits, clusters, clusters < 0))
-    places, anchors = pictures.map_places(view, codes)
-    firsts = np.unique(clusters[order], return_index=True)[1]  # so that no sample misses a cluster
-    shown = order[np.union1d(evenly(len(order), pictures.MATRIX_SIDE), firsts)]
-    directions = unit_rows(view[shown])
-    dots = np.union1d(
-        order[np.union1d(evenly(len(order), MOST_DOTS), firsts)],
-        np.argsort(finding.confidence[corpus.rows])[:DOUBTFUL_DOTS],
-    )
-    views = {
-        "dots": [(*places[i].round().astype(int), clusters[i], rows[corpus.rows[i]]) for i in dots],
-        "centres": [
-            (*anchors[i].round().astype(int), name) for i, name in enumerate(names) if name >= 0
-        ],
-        "matrix": pictures.matrix_image(directions @ directions.T),
-        "blocks": pictures.matrix_blocks(clusters[shown]),
-    }
-    return views, np.append(misfits, np.inf)[corpus.stand_in]
+class Views(NamedTuple):
+    """The map and the matrix, if there are clusters; and each recording's misfit."""
+
+    misfits: np.ndarray
+    dots: Sequence[tuple[int, int, int, int]] = ()  # place, cluster and the recording's number
+    centres: Sequence[tuple[int, int, int]] = ()
+    matrix: str = ""
+    blocks: Sequence[dict[str, Any]] = ()
+
+    @classmethod
+    def of(cls, corpus: Corpus, clusters: np.ndarray, confidence: np.ndarray) -> Views:
+        clusters = clusters[corpus.rows]
+        if (clusters < 0).all():
+            return cls(np.zeros(len(confidence)))
+        names, codes = np.unique(clusters, return_inverse=True)
+        view = corpus.view(codes).astype(float)
+        misfits = (residuals(view, codes) ** 2).sum(axis=1)
+        order = np.lexsort((misfits, clusters, clusters < 0))
+        places, anchors = (x.round().astype(int) for x in pictures.map_places(view, codes))
+        firsts = np.unique(clusters[order], return_index=True)[1]  # no sample misses a cluster
+        shown = order[np.union1d(evenly(len(order), pictures.MATRIX_SIDE), firsts)]
+        directions = unit_rows(view[shown])
+        dots = np.union1d(
+            order[np.union1d(evenly(len(order), MOST_DOTS), firsts)],
+            np.argsort(confidence[corpus.rows])[:DOUBTFUL_DOTS],
+        )
+        return cls(
+            np.append(misfits, np.inf)[corpus.stand_in],
+            [(*places[i], clusters[i], corpus.rows[i]) for i in dots],
+            [(*anchors[i], name) for i, name in enumerate(names) if name >= 0],
+            pictures.matrix_image(directions @ directions.T),
+            pictures.matrix_blocks(clusters[shown]),
+        )
+
+
+def _signatures(finding: Finding, members: list[np.ndarray]) -> Rows:
+    """Of each cluster, against the mean of the clusters."""
+    drawn = [rows[evenly(len(rows), MOST_CURVES)] for rows in members]
+    curves = finding.measures.take(np.concatenate(drawn)).apply(lambda x: x.spectra.mean(axis=1))
+    curves -= curves.mean(axis=1, keepdims=True)
+    each = np.split(curves, np.cumsum([*map(len, drawn)])[:-1])
+    usual = np.mean([np.median(x, axis=0) for x in each], axis=0) if each[1:] else 0
+    return [pictures.signature(x - usual) for x in each]
 
 
 def _cards(finding: Finding, rows: Rows, misfits: np.ndarray) -> Rows:
     """Each cluster's signature, and its two most typical and two most doubtful members."""
-    curves = finding.measures.spectra.mean(axis=1)
-    curves -= curves.mean(axis=1, keepdims=True)
     names = np.unique(finding.clusters[finding.clusters >= 0])[:MOST_CARDS]
-    medians = [np.median(curves[finding.clusters == name], axis=0) for name in names]
-    curves -= np.mean(medians, axis=0) if len(names) > 1 else 0
-    is_original = np.isin(np.arange(len(curves)), finding.corpus.rows)
+    groups = [np.flatnonzero(finding.clusters == name) for name in names]
+    signatures = _signatures(finding, groups) if groups else []
+    is_original = np.isin(np.arange(len(rows)), finding.corpus.rows)
     cards = []
-    for name in names:
-        members = np.flatnonzero(finding.clusters == name)
+    for name, members, signature in zip(names, groups, signatures, strict=True):
         distinct = members[is_original[members]]
         typical = distinct[np.argsort(misfits[distinct])[:2]].tolist()
         doubtful = distinct[np.lexsort((-misfits[distinct], finding.confidence[distinct]))].tolist()
@@ -98,7 +113,7 @@ def _cards(finding: Finding, rows: Rows, misfits: np.ndarray) -> Rows:
             "sure": int((finding.confidence[members] >= SURE).sum()),
         }
         card["members"] = [rows[i] | {"role": role} for role, i in chosen]
-        cards.append(card | pictures.signature(curves[members]))
+        cards.append(card | signature)
     return cards
 
 
@@ -129,11 +144,10 @@ def _recordings(finding: Finding) -> Rows:
     return rows
 
 
-def write_report(path: Path, finding: Finding, root: Path, player: Player) -> None:
+def write_report(path: Path, finding: Finding, views: Views, root: Path, player: Player) -> None:
     rows, clusters = _recordings(finding), finding.clusters
     player.add_rows(root, sorted(rows, key=lambda row: row["confidence"]))
-    views, misfits = _views(finding, rows)
-    cards = _cards(finding, rows, misfits)
+    cards = _cards(finding, rows, views.misfits)
     _feature(cards, player)
     table = [*rows, *unused_rows(finding.files)]
     table.sort(key=lambda row: (row["path"], row.get("segment", 0)))
@@ -146,7 +160,7 @@ def write_report(path: Path, finding: Finding, root: Path, player: Player) -> No
         path,
         "devices.html",
         **vars(finding),
-        **views,
+        **views._asdict() | {"dots": [(*dot, rows[number]) for *dot, number in views.dots]},
         player=player,
         total=len(table),
         found=found,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from earmark.files.text import printable
 
 
 @contextmanager
-def figure(path: Path, width: float, height: float) -> Iterator[Any]:
+def figure(path: Path | io.BytesIO, width: float, height: float) -> Iterator[Any]:
     """Axes, saved as a PNG when the block ends."""
     drawing = Figure((width, height), layout="constrained")
     axes = drawing.subplots()
@@ -22,6 +23,12 @@ def figure(path: Path, width: float, height: float) -> Iterator[Any]:
     yield axes
     with warnings.catch_warnings(action="ignore"):  # a name may hold glyphs that the font lacks
         drawing.savefig(path, dpi=110)
+
+
+def load_fonts() -> None:
+    """And the rest that a process's first figure needs."""
+    with figure(io.BytesIO(), 1, 1) as axes:
+        axes.set_title("0", weight="bold")
 
 
 def plain(text: str, most: int = 28) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,8 @@ def _css_text(text: str) -> Markup:
     return Markup("".join(f"\\{ord(letter):06x}" for letter in text))
 
 
-def render(path: Path, template: str, **values: Any) -> None:
-    """A template that extends base.html needs `record`, and a `player` if it has sounds."""
+@cache
+def _pages() -> Environment:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -64,5 +65,16 @@ def render(path: Path, template: str, **values: Any) -> None:
         "table_data": table_data,
         "without_folders": without_folders,
     }
-    page = without_user(pages.get_template(template).render(values))
+    return pages
+
+
+def compile_page(template: str) -> None:
+    """Ahead of its first `render`."""
+    for name in (template, "base.html", "parts.html"):
+        _pages().get_template(name)
+
+
+def render(path: Path, template: str, **values: Any) -> None:
+    """A template that extends base.html needs `record`, and a `player` if it has sounds."""
+    page = without_user(_pages().get_template(template).render(values))
     path.write_text(page, "utf-8", "backslashreplace")

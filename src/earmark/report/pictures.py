@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from scipy.special import softmax
 
-from earmark.methods.channel.metric import distances, means
+from earmark.methods.channel.metric import blocks, distances, means
 from earmark.methods.channel.spectra import HZ
 from earmark.report.page import embedded
 
@@ -56,7 +56,8 @@ def map_places(points: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np
     gaps = np.sqrt(distances(anchors, anchors))[np.triu_indices(len(anchors), 1)]
     spread = residuals @ np.linalg.eigh(residuals.T @ residuals)[1][:, -2:]
     spread *= (np.quantile(gaps, 1 / len(anchors)) if len(gaps) else 1) / 8 / (spread.std() + 1e-9)
-    places = softmax(-distances(points, centres) / 3, axis=1) @ anchors + spread
+    pulls = (softmax(-distances(points[x], centres) / 3, axis=1) for x in blocks(points, centres))
+    places = np.vstack([pull @ anchors for pull in pulls]) + spread
     low, high = places.min(axis=0), places.max(axis=0)
     scale = (MAP_SIZE - 2 * MARGIN) / (high - low + 1e-9)
     places = (places - low) * scale + MARGIN

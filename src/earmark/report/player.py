@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,14 +18,12 @@ import soundfile
 from earmark.errors import EarmarkError
 from earmark.files.archives import file_on_disk, open_input
 from earmark.files.audio.decode import decode
+from earmark.files.audio.excerpts import Excerpt, loudest, read_excerpts
 from earmark.files.audio.samples import Span, Unusable
-from earmark.methods.frontend.frames import frame_energy
 from earmark.methods.samples import RATE
 from earmark.report.page import embedded
 from earmark.report.privacy import relative_link
 
-EXCERPT_SECONDS = 3
-PEAK = 0.7  # of full scale, in an excerpt
 SMALL_BYTES = 2**17  # a file up to this size is about as cheap to embed as its excerpt
 # The media type and codecs that both Chromium and Firefox play, by container.
 PLAYABLE = {
@@ -46,47 +44,42 @@ def media_type(file: Mapping[str, Any]) -> str:
     return kind if file["codec"] in codecs and not is_mended else ""
 
 
-def excerpt(path: Path, stretch: Stretch, seconds: int) -> dict[str, Any]:
-    """The loudest `seconds` of a stretch, at a level fit for listening, with place and gain."""
+def _decoded(path: Path, stretch: Stretch) -> Excerpt:
     whole = decode(path)
     audio = Span(whole, *(min(round(time * RATE), len(whole)) for time in stretch))
-    loudness = np.convolve(frame_energy(audio, RATE, RATE), np.ones(seconds), "valid")
-    first = int(loudness.argmax()) * RATE if len(audio) > seconds * RATE else 0
-    samples = audio[first : first + seconds * RATE]
-    return _clip(samples, (audio.start + first) / RATE)
+    return loudest(audio, audio.start / RATE)
 
 
-def _clip(samples: np.ndarray, start: float) -> dict[str, Any]:
-    gain = PEAK / (float(np.abs(samples).max()) or PEAK)
-    soundfile.write(file := io.BytesIO(), samples * gain, RATE, format="FLAC")
+def _clip(excerpt: Excerpt) -> dict[str, Any]:
+    soundfile.write(file := io.BytesIO(), excerpt.samples, RATE, format="FLAC")
     return {
         "data": embedded("audio/flac", file.getvalue()),
-        "start": round(start, 2),
-        "end": round(start + len(samples) / RATE, 2),
-        "gain_db": round(20 * float(np.log10(gain)), 1),
+        "start": round(excerpt.start, 2),
+        "end": round(excerpt.start + len(excerpt.samples) / RATE, 2),
+        "gain_db": round(20 * float(np.log10(excerpt.gain)), 1),
     }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sound:
     root: Path
     file: Mapping[str, Any]  # its row of recordings.csv
     stretch: Stretch | None
     link: str
-    clip: Callable[[], dict[str, Any]] | None = None  # if its samples are at hand
+    excerpt: Excerpt | None = None  # if its samples are at hand
 
-    def embed(self, seconds: int | None) -> dict[str, Any]:
-        """An excerpt of `seconds`; if that is left open, a small file goes in as it is."""
-        if self.clip:
-            return self.clip()
+    def embed(self, is_featured: bool, kept: Mapping[str, Excerpt]) -> dict[str, Any]:
+        """An excerpt; but unless it is featured, a small file goes in as it is."""
+        if self.excerpt:
+            return _clip(self.excerpt)
         path = self.root / self.file["path"]
         try:
-            if not (seconds or self.stretch) and (kind := media_type(self.file)):
+            if not (is_featured or self.stretch) and (kind := media_type(self.file)):
                 with open_input(path) as source:
                     if len(data := source.read(SMALL_BYTES + 1)) <= SMALL_BYTES:
                         return {"data": embedded(kind, data)}
-            stretch = self.stretch or (0, self.file["seconds"])
-            return excerpt(path, stretch, seconds or EXCERPT_SECONDS)
+            excerpt = None if self.stretch else kept.get(self.file["sha256"])
+            return _clip(excerpt or _decoded(path, self.stretch or (0, self.file["seconds"])))
         except (Unusable, OSError):
             raise EarmarkError(f"{path} changed or vanished during the run.") from None
 
@@ -96,14 +89,22 @@ class Player:
 
     `page` is where it will lie in the output folder. At most `report.clips` sounds go into it:
     the featured ones, then those that no link can play, each in the order in which they came.
+    `shards` are the bundles of the step that decoded the files, which may have kept excerpts.
     """
 
-    def __init__(self, provenance: Mapping[str, Any], page: str, threads: int = 1) -> None:
+    def __init__(
+        self,
+        provenance: Mapping[str, Any],
+        page: str,
+        threads: int = 1,
+        shards: Sequence[Path] = (),
+    ) -> None:
+        self._shards = shards
         folder = Path(provenance["out"], page).parent
         self.clips, self.threads = provenance["config"]["report"]["clips"], threads
         self._sounds: list[Sound] = []
         self._numbers: dict[tuple[Path, str, Stretch | None], int] = {}
-        self._featured: dict[int, int] = {}
+        self._featured: dict[int, None] = {}
         self._link_to = cache(lambda root: relative_link(root, folder))
         self._is_archived = cache(lambda parent: os.path.isfile(file_on_disk(parent)))  # noqa: PTH113
 
@@ -130,7 +131,7 @@ class Player:
     ) -> int:
         """A featured sound whose samples are at hand, from `start` seconds into its file."""
         stretch = round(start, 2), round(start + len(samples) / RATE, 2)
-        clip = partial(_clip, samples, start)
+        clip = Excerpt.of(samples, start)
         self._sounds.append(Sound(root, file, stretch, self.link(root, file), clip))
         self.feature(number := len(self._sounds) - 1)
         return number
@@ -142,10 +143,10 @@ class Player:
             stretch = (row["start"], row["end"]) if "start" in row else None
             row[f"{key}_sound"] = self.add(root, row.get("file", row), stretch)
 
-    def feature(self, number: int | None, seconds: int = EXCERPT_SECONDS) -> None:
+    def feature(self, number: int | None) -> None:
         """Give a sound an excerpt even if it has a link, so that it plays wherever the page is."""
         if number is not None:
-            self._featured.setdefault(number, seconds)
+            self._featured.setdefault(number)
 
     def listing(self) -> list[list[Any]]:
         """For the page's script: each sound's path, seconds, stretch and link."""
@@ -154,6 +155,8 @@ class Player:
     def embed(self) -> dict[int, dict[str, Any]]:
         unlinked = (number for number, sound in enumerate(self._sounds) if not sound.link)
         chosen = list(dict.fromkeys([*self._featured, *unlinked]))[: self.clips]
+        hashes = {self._sounds[number].file["sha256"] for number in chosen}
+        kept = read_excerpts(self._shards, hashes) if chosen else {}
         with ThreadPoolExecutor(self.threads) as pool:
-            found = pool.map(lambda n: self._sounds[n].embed(self._featured.get(n)), chosen)
+            found = pool.map(lambda n: self._sounds[n].embed(n in self._featured, kept), chosen)
             return dict(zip(chosen, found, strict=True))

@@ -11,6 +11,7 @@ import numpy as np
 
 from earmark.errors import EarmarkError
 from earmark.files.tables import write_table
+from earmark.progress import Progress
 from earmark.simulate.acoustics import Stage, gain, held, make_phone, make_room, tilted
 from earmark.simulate.conditions import Conditions
 from earmark.simulate.processing import CODECS, encode, make_processing, through_codec
@@ -125,7 +126,8 @@ def write_corpus(
     """Write `audio/` and `labels.csv`. Names and order carry no label. Returns the clip count."""
     (out / "audio").mkdir(parents=True)
     rows = []
-    for clip in make_clips(speakers, conditions, seed, measured):
+    progress = Progress("simulate", sum(conditions.clips))
+    for clip in progress.over(make_clips(speakers, conditions, seed, measured)):
         (out / "audio" / clip.path).write_bytes(encode(clip.sound, clip.codec))
         rows.append({label: getattr(clip, label) for label in LABELS})
     write_table(out / "labels.csv", list(LABELS), sorted(rows, key=lambda row: row["path"]))

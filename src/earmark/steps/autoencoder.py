@@ -10,6 +10,7 @@ import numpy as np
 
 from earmark.errors import EarmarkError
 from earmark.files.bundle import Bundle, Shards
+from earmark.methods.models.autoencoder import has_gpu, train
 
 
 def train_autoencoder(
@@ -23,9 +24,6 @@ def train_autoencoder(
 ) -> Bundle:
     """The encoder's layers, with the standardisation of its input folded into the first."""
     data = Shards(shards).sample_frames(frames, seed).astype(np.float32)
-
-    from earmark.methods.models.autoencoder import has_gpu, train
-
     if (gpus or training["accelerator"] == "gpu") and not has_gpu():
         raise EarmarkError(
             "A GPU was asked for, but PyTorch finds none: this build is for the CPU, or the node "

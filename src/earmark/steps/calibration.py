@@ -22,7 +22,7 @@ from earmark.report.calibration import draw_det, draw_tippett, write_report
 from earmark.report.player import Player
 from earmark.report.record import write_record
 from earmark.steps.inventory import Others, inventory
-from earmark.steps.spectra import read_measures
+from earmark.steps.measures import read_measures
 
 
 def calibrate(
@@ -38,11 +38,8 @@ def calibrate(
     embedding: dict[str, Any] | None = None,
 ) -> None:
     """With `own`, the scorer is learned on those vectors of the user's `embedding`."""
-    (keys, measures), columns, out = (
-        read_measures(spectra),
-        labels["columns"],
-        folder / "calibration",
-    )
+    shards, columns, out = Shards(spectra), labels["columns"], folder / "calibration"
+    keys, measures = shards.keys, read_measures(shards)
     rows = np.array(
         [row for row in Corpus(measures).rows if path_of(keys[row]) in columns["device"]], int
     )
@@ -60,7 +57,8 @@ def calibrate(
     write_table(out / "metrics.csv", list(metrics), [metrics])
     draw_det(out / "det.png", validation.error_rates(scores))
     draw_tippett(out / "tippett.png", *logs)
-    files, player = inventory(spectra, others), Player(provenance, "calibration/report.html")
+    files = inventory(spectra, others)
+    player = Player(provenance, "calibration/report.html", shards=spectra)
     named = stated_hash(out / "model.json")
     record = write_record(out / "run.json", provenance, files, metrics, **named)
     write_report(out / "report.html", record, player, Path(root), files, learned, labels, metrics)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from earmark.casework import checks, custody, findings, handsets, parts, people, store
 from earmark.casework.people import Rows
@@ -27,7 +28,7 @@ from earmark.report.record import write_record
 from earmark.report.tables import notes as joined
 from earmark.steps.inventory import Others, inventory
 from earmark.steps.ladder import read_case
-from earmark.steps.spectra import read_corpus
+from earmark.steps.measures import read_corpus
 from earmark.steps.traces import read_changed
 
 NO_REFERENCES: dict[str, Any] = {"root": "", "handsets": {}, "others": [], "in_input": []}
@@ -104,6 +105,7 @@ def _write_tables(out: Path, case: Case) -> None:
     (out / "summary.txt").write_text(_summary(case), "utf-8", "backslashreplace")
 
 
+@threadpool_limits.wrap(1)  # `threads` are for the excerpts
 def report_case(
     folder: Path,
     spectra: Sequence[Path],
@@ -178,5 +180,5 @@ def report_case(
         record=write_record(out / "run.json", provenance, [*files, *known], {}, **stated),
     )
     _write_tables(out, case)
-    player = Player(provenance, "case/report.html", threads)
+    player = Player(provenance, "case/report.html", threads, [*spectra, *reference_spectra])
     write_report(out / "report.html", case, Path(root), Path(given["root"]), player)

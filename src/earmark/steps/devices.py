@@ -9,19 +9,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from earmark.casework.store import DEVICES, write_model
-from earmark.files.bundle import Shards, load
+from earmark.files.bundle import load
 from earmark.files.clusters import cluster_rows
 from earmark.files.inventory import count_line
 from earmark.files.tables import write_table
 from earmark.methods.channel.scorer import KnownPhones
 from earmark.methods.clustering.metrics import label_scores, overlap
-from earmark.report.devices import Finding, write_report
+from earmark.report.devices import Finding, Views, write_report
+from earmark.report.page import compile_page
 from earmark.report.player import Player
 from earmark.report.record import write_record
 from earmark.steps.inventory import Others, inventory
-from earmark.steps.spectra import read_corpus
+from earmark.steps.measures import read_corpus
+
+
+def warm_up() -> None:
+    compile_page("devices.html")
 
 
 def write_clusters(path: Path, rows: list[dict[str, Any]]) -> None:
@@ -76,6 +82,7 @@ def _summary(finding: Finding) -> str:
     )
 
 
+@threadpool_limits.wrap(1)  # `threads` are for the excerpts
 def report_devices(
     folder: Path,
     spectra: Sequence[Path],
@@ -89,21 +96,23 @@ def report_devices(
     threads: int,
     paper: Path | None = None,
 ) -> None:
-    (keys, measures, corpus), placed, out = read_corpus(spectra), load(channel), folder / "devices"
+    (shards, measures, corpus), placed = read_corpus(spectra), load(channel)
+    out = folder / "devices"
     clusters, confidence = placed["clusters"][0], placed["confidence"]
     if paper:
         clusters = load(paper)["clusters"][0]
         # The paper gives no confidence: take ours, times how far the two methods agree.
         confidence = confidence * overlap(clusters, placed["nearest"])
-    spans, files = Shards(spectra).gather("spans"), inventory(spectra, others)
-    rows = cluster_rows(keys, spans, clusters, confidence)
+    phones = KnownPhones.learn(corpus.kept, clusters[corpus.rows])
+    write_model(out / "model", DEVICES, phones.stored())
+    views = Views.of(corpus, clusters, confidence)  # the arrays are gone before the rows are made
+    spans, files = shards.gather("spans"), inventory(spectra, others)
+    rows = cluster_rows(shards.keys, spans, clusters, confidence)
     if corpus.mixed.any():
         for row, chance, note in zip(rows, corpus.mixed, corpus.notes, strict=True):
             row["note"] = note if chance else ""
     write_clusters(out / "clusters.csv", rows)
     links = write_links(out / "links.csv", placed, clusters)
-    phones = KnownPhones.learn(measures.take(corpus.rows), clusters[corpus.rows])
-    write_model(out / "model", DEVICES, phones.stored())
     known = labels["columns"].get("device", {}) if labels else {}
     scores = label_scores([known.get(row["path"], "") for row in rows], clusters)
     record = write_record(out / "run.json", provenance, files, scores)
@@ -124,5 +133,5 @@ def report_devices(
         record,
     )
     (out / "summary.txt").write_text(_summary(finding), "utf-8", "backslashreplace")
-    player = Player(provenance, "devices/report.html", threads)
-    write_report(out / "report.html", finding, Path(root), player)
+    player = Player(provenance, "devices/report.html", threads, spectra)
+    write_report(out / "report.html", finding, views, Path(root), player)

@@ -10,7 +10,7 @@ import numpy as np
 from earmark.files.bundle import Bundle, Shards, load
 from earmark.methods.channel.spectra import Measures, stack
 from earmark.methods.ties.ladder import climb
-from earmark.steps.spectra import read_measures
+from earmark.steps.measures import read_measures
 from earmark.steps.traces import read_changed, source_measures
 
 
@@ -19,13 +19,11 @@ def read_case(
 ) -> tuple[list[str], list[str], Measures, np.ndarray]:
     """The keys of the exhibits and of the references; then measures, and chances of holding two
     chains: of the exhibits, the references, and the sources of exhibits that hold several."""
-    keys, measures = read_measures(spectra)
-    known: list[str] = []
-    found, mixed = [measures], [Shards(spectra).gather("mixed")]
+    tables = [Shards(spectra)]
     if any(load(path, "keys")["keys"] for path in reference_spectra):
-        known, measures = read_measures(reference_spectra)
-        found.append(measures)
-        mixed.append(Shards(reference_spectra).gather("mixed"))
+        tables.append(Shards(reference_spectra))
+    keys, known = tables[0].keys, [key for table in tables[1:] for key in table.keys]
+    found, mixed = list(map(read_measures, tables)), [table.gather("mixed") for table in tables]
     if sources := source_measures(read_changed(spectra)):
         found.append(stack(sources))
         mixed.append(np.zeros(len(sources)))

@@ -33,6 +33,11 @@ class Target(NamedTuple):
         return rows
 
 
+def warm_up() -> None:
+    """Load the compiled scan."""
+    grow_tree(np.arange(8.0)[:, None], np.arange(8) // 4, 2)
+
+
 def _target(
     bundle: Bundle,
     cut: Path | None = None,

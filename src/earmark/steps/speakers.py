@@ -9,23 +9,24 @@ from typing import Any
 import numpy as np
 
 from earmark.casework.voice_set import NOT_SPEECH, name_recordings
-from earmark.files.audio.recordings import Reader
+from earmark.files.audio.recordings import READ, Reader
 from earmark.files.bundle import Bundle, Shards, load
 from earmark.methods.speakers.grouping import Hierarchy, build_hierarchy, cut_hierarchy
 from earmark.methods.speakers.voiceprint import Voiceprints, stack, take_voiceprint
+from earmark.steps.ahead import done_ahead
 
 FIELDS = ("vectors", "speech", "profiles")  # what a bundle calls those of `Voiceprints`
 LEAST_CONFIDENCE, UNSURE = 0.5, "unsure"
 
 
-def voiceprint_fields(found: list[Voiceprints]) -> Bundle:
-    return dict(zip(FIELDS, stack(found), strict=True)) if found else {}
-
-
-def take_voiceprints(source: dict[str, Any]) -> Bundle:
+def take_voiceprints(source: dict[str, Any], code: str, spectra: Path | None = None) -> Bundle:
+    """Where `spectra` hold what this `code` would give, no file is decoded again."""
+    if spectra and (fields := done_ahead(spectra, code)) is not None:
+        read = load(spectra, *READ)
+        return {name: read[name] for name in READ} | dict(zip(FIELDS, fields, strict=False))
     reader = Reader(**source)
-    fields = voiceprint_fields([take_voiceprint(samples) for samples in reader])
-    return reader.bundle() | fields
+    found = stack(taken) if (taken := list(map(take_voiceprint, reader))) else ()
+    return reader.bundle() | dict(zip(FIELDS, found, strict=False))
 
 
 def read_voiceprints(

@@ -43,5 +43,5 @@ def report_timeline(
     several = sorted((x for x in traced if x.sources > 1), key=lambda one: -one.confidence)
     add_media([part for one in several[:MOST_DRAWN] for part in one.parts])
     record = write_record(out / "run.json", provenance, files, {})
-    player = Player(provenance, "timeline/report.html", threads)
+    player = Player(provenance, "timeline/report.html", threads, spectra)
     write_report(out / "report.html", record, player, Path(root), traced, several, files)

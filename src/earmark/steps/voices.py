@@ -20,6 +20,8 @@ from earmark.methods.speakers import background
 from earmark.methods.voices.hierarchy import newick
 from earmark.methods.voices.space import VOICEPRINT, Space
 from earmark.report.confounds import check, confounds
+from earmark.report.figures import load_fonts
+from earmark.report.page import compile_page
 from earmark.report.player import Player
 from earmark.report.record import write_record
 from earmark.report.voice_finding import cautions, count_words
@@ -42,6 +44,11 @@ class Measured(NamedTuple):
     estimate: int
     count_words: str
     reading: dict[str, Any]  # for the saved model
+
+
+def warm_up() -> None:
+    compile_page("voices.html")
+    load_fonts()
 
 
 def _of_series(
@@ -243,7 +250,7 @@ def report_voices(
         for row, label, digest in zip(rows, known.labels, known.hashes, strict=True)
     ]
     words = write_rules(out / "rules.txt", models, groups, bundle.get("profiles"))
-    player, kept = Player(provenance, "voices/report.html"), groups[has_group]
+    player, kept = Player(provenance, "voices/report.html", 1, readers), groups[has_group]
     write_report(
         out, player, Path(root), measured.tree, kept, ids, models, shown, files, words | facts
     )

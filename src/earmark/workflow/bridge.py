@@ -16,7 +16,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from snakemake.io import flag
+from snakemake.io import ancient, flag
 from snakemake.logging import logger
 from snakemake.path_modifier import PATH_MODIFIER_FLAG
 
@@ -140,7 +140,8 @@ class Bridge:
         inputs = Directive(info.input.paths, info.input.kwpaths) if info.input else Directive()
         outputs = [os.path.relpath(p, self._out) for p in info.output.paths] if info.output else []
         threads = info.threads if isinstance(info.threads, int) else 1
-        return Rule.declared(name, inputs, Directive(*info.params or ()), outputs, threads)
+        params = Directive(*info.params or ())
+        return Rule.declared(name, inputs, params, outputs, threads, info.conda_env or "")
 
     def _equip(self, rule: Any, declared: Rule) -> None:
         """Give a step's rule its script's one param, a log and a benchmark file."""
@@ -161,14 +162,22 @@ class Bridge:
 
     def _inputs(self, rule: Rule, wildcards: Wildcards) -> list[str]:
         if rule.function:
-            return [self.out(name) for name in self._step(rule.name, wildcards).needs]
+            step = self._step(rule.name, wildcards)
+            needed = [self.out(name) for name in step.needs if name not in step.asides]
+            return needed + [ancient(self.out(x)) for x in step.asides if self._awaits(step, x)]
         if not self.run:
             return []
         with self._planning() as run:
             return [self.out(name) for step in run.want(rule.name) for name in step.outputs]
 
-    def _job(self, rule: str, wildcards: Wildcards) -> SimpleNamespace:
-        """The script's param. Snakemake does not track such an object: the step's key does."""
+    def _awaits(self, step: Step, aside: str) -> bool:
+        """A finished step must not be done again because an input that saves it work is missing."""
+        run = self.run
+        return run is not None and ((run.out / aside).exists() or not run.is_done(step))
+
+    def _job(self, rule: str, wildcards: Wildcards, output: Any) -> SimpleNamespace:
+        """The script's param. The step's key tracks it. Snakemake, which would import pandas to
+        do so, leaves alone a param that takes `output`."""
         step = vars(self._step(rule, wildcards))
         return SimpleNamespace(step=step, out=self._out, package=str(PACKAGE), prefix=sys.prefix)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from earmark.workflow.plan import ABSENT, Job
+from earmark.workflow.plan import ABSENT, Aside, Job
 
 Lazy = Callable[[Job], Any]
 
@@ -36,6 +36,11 @@ def for_each(variants: Lazy, edge: Lazy) -> Lazy:
 def when(condition: Lazy, then: Any, otherwise: Any = ABSENT) -> Lazy:
     """Without `otherwise`, a false condition leaves the argument out."""
     return lambda job: job.value(then if condition(job) else otherwise)
+
+
+def aside(edge: Lazy) -> Lazy:
+    """An input that saves the step some work, and changes neither its result nor its key."""
+    return lambda job: Aside(edge(job))
 
 
 def cases(by: str | Lazy, **choices: Any) -> Lazy:

@@ -56,5 +56,22 @@ def note_sudden_end(out: str, log: str, status: int) -> None:
             _note(out, 1, message)
 
 
+def read_failure(out: Path) -> tuple[int, str] | None:
+    """The status and message that a job left."""
+    note = out / FAILURE
+    status, _, message = (note.read_text("utf-8") if note.exists() else "").partition("\n")
+    return (int(status), message) if message else None
+
+
+def without_a_cause(out: Path, output: str) -> str:
+    """When no job left a message: it could not write one, was killed, or never started."""
+    if shutil.disk_usage(out).free < NEARLY_FULL or "No space left" in output:
+        return "The disk is full. Finished steps are kept: free some space, then run again."
+    if NO_MEMORY.search(output):
+        return OUT_OF_MEMORY
+    lines = [line for line in output.splitlines() if line.strip()]
+    return "\n".join(["The workflow stopped. Run the same command to go on.", *lines[-20:]])
+
+
 def _note(out: str, status: int, message: str) -> None:
     Path(out, FAILURE).write_text(f"{status}\n{printable(message)}", encoding="utf-8")

@@ -5,17 +5,16 @@ from __future__ import annotations
 import io
 import os
 import re
-import shutil
 import sys
 import tempfile
 from contextlib import chdir, nullcontext, redirect_stderr
 from pathlib import Path
 
 from earmark.config.model import Config
-from earmark.errors import NO_MEMORY, OUT_OF_MEMORY, EarmarkError, Failed
+from earmark.errors import EarmarkError, Failed
 from earmark.files.folder import is_ours
 from earmark.home import workflow_home
-from earmark.workflow.job import NEARLY_FULL
+from earmark.workflow.job import without_a_cause
 from earmark.workflow.run import Run
 
 TAKES_A_PATH = {"--report", "--conda-prefix", "--workflow-profile", "--profile"}
@@ -60,6 +59,7 @@ def _snakemake(run: Run, arguments: list[str]) -> bool:
     from snakemake.cli import main
 
     from earmark.workflow.bridge import Bridge
+    from earmark.workflow.handlers import stop_waiting
 
     Bridge.launched = run
     try:
@@ -69,6 +69,7 @@ def _snakemake(run: Run, arguments: list[str]) -> bool:
         return not stop.code
     finally:
         Bridge.launched = None
+        stop_waiting()
     return True
 
 
@@ -114,8 +115,8 @@ def launch(
         if all(map(run.is_done, run.want(task))) and not extra:
             return f"Nothing to be done.\n{run.succeed()}"
         _find_a_cache(run)
-        if not run.dry and not profile:
-            run.worker  # noqa: B018 (its imports go on beside Snakemake's)
+        if not profile and not extra:
+            run.warm_up()
         progress = _Progress()
         with nullcontext() if extra else redirect_stderr(progress):
             succeeded = _snakemake(run, arguments)
@@ -123,14 +124,4 @@ def launch(
             return run.succeed() if run.has_started else ""
         if extra and not run.has_started:
             raise Failed(1, "Snakemake stopped; its message is above.")
-        raise Failed(*(run.failure() or (1, _without_a_cause(run.out, progress.getvalue()))))
-
-
-def _without_a_cause(out: Path, output: str) -> str:
-    """When no job left a message: it could not write one, was killed, or never started."""
-    if shutil.disk_usage(out).free < NEARLY_FULL or "No space left" in output:
-        return "The disk is full. Finished steps are kept: free some space, then run again."
-    if NO_MEMORY.search(output):
-        return OUT_OF_MEMORY
-    lines = [line for line in output.splitlines() if line.strip()]
-    return "\n".join(["The workflow stopped. Run the same command to go on.", *lines[-20:]])
+        raise Failed(*(run.failure() or (1, without_a_cause(run.out, progress.getvalue()))))

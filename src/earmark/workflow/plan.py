@@ -24,8 +24,8 @@ T = TypeVar("T")
 
 
 class Aside(NamedTuple):
-    """A param whose `value`, such as where a file lies, cannot change the result. The key takes
-    its `identity` instead, such as the file's hash."""
+    """A param or input whose `value`, such as where a file lies, cannot change the result. The
+    key takes its `identity` instead, such as the file's hash."""
 
     value: Any
     identity: Any = None
@@ -71,10 +71,12 @@ class Plan:
         self.rules, self.sources = rules, sources
         self.root = Job(self, sources.config)
         self.steps: dict[str, Step] = {}
+        self.wanted: set[str] = set()
         self.memory: dict[Any, Any] = {}
 
     def want(self, rule: str) -> list[Step]:
         """The step of a rule, or the steps that a target stands for."""
+        self.wanted.add(rule)
         return flatten(self.step(rule, self.root))
 
     def step(self, name: str, job: Job) -> Any:
@@ -94,6 +96,7 @@ class Plan:
         params = {name: x for part in rule.sections for name, x in job.value(part).items()}
         params |= _present(job, rule.params)
         inputs = _present(job, rule.inputs)
+        asides = {n: inputs.pop(n).value.outputs[0] for n in [*inputs] if type(inputs[n]) is Aside}
         paths = {name: deep_map(lambda step: step.outputs[0], x) for name, x in inputs.items()}
         labels = {name: _label(job.wildcards[name]) for name in rule.wildcards}
         counted = {name: x.identity if isinstance(x, Aside) else x for name, x in params.items()}
@@ -105,11 +108,12 @@ class Plan:
             rule=rule.name,
             key=key,
             function=rule.function,
-            inputs=paths,
+            inputs=paths | asides,
             arguments={name: x.value if isinstance(x, Aside) else x for name, x in params.items()},
             outputs=[pattern.format(key=key, **labels) for pattern in rule.outputs],
             is_result=rule.is_result,
             is_audio=is_audio,
+            asides=list(asides.values()),
             threads=rule.threads,
             megabytes=shard.megabytes if shard else self.sources.megabytes(is_audio),
         )

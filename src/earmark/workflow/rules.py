@@ -30,14 +30,21 @@ class Rule:
     params: Mapping[str, Any]
     outputs: list[str]
     threads: int
+    environment: str  # its file in envs/
 
     @classmethod
     def declared(
-        cls, name: str, inputs: Directive, params: Directive, outputs: list[str], threads: int
+        cls,
+        name: str,
+        inputs: Directive,
+        params: Directive,
+        outputs: list[str],
+        threads: int,
+        environment: str,
     ) -> Rule:
         named = dict(params.named)
         function = f"earmark.steps.{named.pop('step')}" if "step" in named else ""
-        return cls(name, function, *inputs, params.unnamed, named, outputs, threads)
+        return cls(name, function, *inputs, params.unnamed, named, outputs, threads, environment)
 
     @property
     def is_result(self) -> bool:
@@ -100,6 +107,7 @@ class _Reader:
                 noted.get("params", Directive()),
                 list(noted.get("output", Directive()).unnamed),
                 noted.get("threads", Directive((1,))).unnamed[0],
+                noted.get("conda", Directive(("",))).unnamed[0],
             )
             for name, noted in self._directives.items()
         }

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import sys
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 
 from earmark.config.model import Config
@@ -14,7 +15,8 @@ from earmark.files import folder, receipts
 from earmark.files.atomic import write_text
 from earmark.files.labels import FOLDERS
 from earmark.files.receipts import Receipt
-from earmark.workflow.job import FAILURE
+from earmark.progress import Progress
+from earmark.workflow.job import FAILURE, read_failure
 from earmark.workflow.plan import Plan
 from earmark.workflow.rules import Rule, read_rules
 from earmark.workflow.sources import Sources
@@ -42,7 +44,10 @@ class Run(ExitStack):
         self.plan = Plan(read_rules(config) if rules is None else rules, self.sources)
         self.results: dict[str, Step] = {}  # that are asked for, by rule
         self.asked: dict[str, list[str]] = {}  # the intermediate files that users' rules read
+        self.progress: dict[str, Progress] = {}
+        self._terminal = sys.stderr  # before the command takes Snakemake's output
         self._due: dict[str, Step] = {}
+        self._workers: dict[str, Worker] = {}
         self._aside: list[Receipt] = []
         self._is_claimed = self.has_started = False
 
@@ -85,13 +90,35 @@ class Run(ExitStack):
             return receipts.is_current(self.out, Receipt(**step.receipt))
         return (self.out / step.outputs[0]).exists()
 
-    @cached_property
-    def worker(self) -> Worker:
-        """Starts on first use, and imports the modules of the steps that are still to do."""
-        waiting = (s for s in self.plan.steps.values() if s.is_result or not self.is_done(s))
-        worker = Worker(dict.fromkeys(step.function.rpartition(".")[0] for step in waiting))
-        self.callback(worker.close)
-        return worker
+    def warm_up(self) -> None:
+        """Have the libraries of the steps that are still to do imported, while this goes on."""
+        for step in self.missing(self.results.values()):
+            self.worker(step.rule)
+
+    def worker(self, rule: str) -> Worker:
+        """One for each of the rules' environments, so that no job waits for another's libraries."""
+        rules = self.plan.rules
+        if (name := rules[rule].environment) not in self._workers:
+            waiting = self.missing(self.results.values())
+            own = (step.module for step in waiting if rules[step.rule].environment == name)
+            self._workers[name] = Worker(dict.fromkeys(own))
+            self.callback(self._workers[name].close)
+        return self._workers[name]
+
+    def missing(self, wanted: Iterable[Step]) -> list[Step]:
+        """The steps that must run for the `wanted` to be done, each after those that it needs."""
+        maker, found = {step.outputs[0]: step for step in self.plan.steps.values()}, set()
+        waiting = [step.outputs[0] for step in wanted]
+        while waiting:
+            if (name := waiting.pop()) not in found and not self.is_done(maker[name]):
+                found.add(name)
+                waiting += maker[name].needs
+        return [step for name, step in maker.items() if name in found]
+
+    def expect(self, rules: Iterable[str]) -> None:
+        """Follow the `progress` of each rule, where `rules` has that of each job that is to run."""
+        jobs = Counter(rules).items()
+        self.progress = {x: Progress(x.replace("_", " "), n, self._terminal) for x, n in jobs}
 
     def start(self, due: Iterable[Step]) -> None:
         """Make way for the `due` results, and leave the plan for cluster jobs."""
@@ -137,7 +164,6 @@ class Run(ExitStack):
 
     def failure(self) -> tuple[int, str] | None:
         """Wind up after a job of another process failed; give the status and message it left."""
-        note = self.out / FAILURE
-        status, _, message = (note.read_text("utf-8") if note.exists() else "").partition("\n")
-        self.fail(is_bad_input=status == "2")
-        return (int(status), message) if message else None
+        failure = read_failure(self.out)
+        self.fail(is_bad_input=failure is not None and failure[0] == 2)
+        return failure

@@ -24,9 +24,14 @@ class Step:
     outputs: list[str]
     is_result: bool  # it writes files for the user; any other step returns one bundle
     is_audio: bool  # whether recordings lie behind it, and not only series files
+    asides: list[str]  # the inputs that only save it work
     threads: int
     megabytes: float  # of input behind it, for sizing resources
     receipt: dict[str, Any] = field(default_factory=dict)  # a result's, as the run fills it in
+
+    @property
+    def module(self) -> str:
+        return self.function.rpartition(".")[0]
 
     @property
     def needs(self) -> list[str]:

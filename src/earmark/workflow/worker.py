@@ -19,6 +19,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from earmark.collector import collect_rarely
+from earmark.progress import RELAY
 from earmark.workflow.job import run_job
 
 PYTHON = sys.executable  # before it is quoted for a cluster
@@ -46,18 +47,29 @@ class Worker:
             )
 
     def run(
-        self, watch: Callable[[int], AbstractContextManager[Any]], scratch: str, **job: Any
+        self,
+        watch: Callable[[int], AbstractContextManager[Any]],
+        relay: Callable[[float], None],
+        scratch: str,
+        **job: Any,
     ) -> int:
         """Do `run_job(**job)` in a new process, whose id `watch` gets, with temporary files in
-        `scratch`. Returns its exit status, or minus the signal that ended it."""
+        `scratch`. `relay` gets its share done. Returns its exit status, or minus the signal that
+        ended it."""
         ours, theirs = socket.socketpair()
+
+        def next_number() -> int:
+            while isinstance(message := line.recv(), float):
+                relay(message)
+            return message
+
         with Connection(ours.detach()) as line:
             try:
                 with theirs:
                     socket.send_fds(self._requests, [b"."], [theirs.fileno()])
                 line.send((os.getcwd(), scratch, job))  # noqa: PTH109
-                with watch(line.recv()):
-                    return line.recv()
+                with watch(next_number()):
+                    return next_number()
             except (EOFError, ConnectionError):
                 return -signal.SIGKILL
 
@@ -67,14 +79,16 @@ class Worker:
 
 
 def serve(descriptor: int, modules: list[str]) -> None:
-    """Fork for each request; between requests, import the next of `modules`."""
+    """Fork for each request; between requests, import the next of `modules`, and call its
+    `warm_up` if it has one."""
     collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests = socket.socket(fileno=descriptor)
     while True:
         if modules and not select.select([requests], [], [], 0)[0]:
             with suppress(Exception):  # the job that needs it will say what is wrong
-                importlib.import_module(modules.pop(0))
+                module = importlib.import_module(modules.pop(0))
+                getattr(module, "warm_up", list)()
             continue
         _, received, _, _ = socket.recv_fds(requests, 1, 1)
         with suppress(ChildProcessError):  # waited for, jobs count in the run's time and memory
@@ -97,6 +111,7 @@ def _supervise(line: Connection) -> None:
     if not (process := os.fork()):
         status = 1
         try:
+            RELAY.set(line.send)
             status = _work(*request)
         finally:
             os._exit(status)

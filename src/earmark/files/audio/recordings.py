@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from earmark.files.audio import excerpts
 from earmark.files.audio.decode import decode
 from earmark.files.audio.samples import Audio, Span, Unusable
 from earmark.files.audio.segments import cut_at_pauses
@@ -16,11 +17,14 @@ from earmark.files.bundle import Bundle
 from earmark.files.entry import Entry
 from earmark.files.inventory import make_key, skipped
 from earmark.files.listing import check_unchanged
+from earmark.files.prefetch import prefetching
 from earmark.files.text import one_line
 from earmark.limits import MIN_SECONDS
 from earmark.methods.samples import RATE, Samples
+from earmark.progress import Progress
 
 LONGEST_TAG = 200
+READ = ("keys", "spans", "files", *excerpts.stored({}))  # the names in a reader's bundle
 
 
 @dataclass
@@ -31,17 +35,23 @@ class Reader:
     files: Sequence[Sequence[Any]]
     pieces: int | None = None
     seconds: float | None = None
+    keeps_excerpts: bool = False  # so that no report has to decode a file again
+    progress: Progress | None = None  # if it is shared with other readers
     keys: list[str] = field(default_factory=list)
     spans: list[tuple[float, float]] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
+    heard: dict[str, excerpts.Excerpt] = field(default_factory=dict)  # by the file's hash
     audio: Audio = field(init=False)  # the whole file of the latest recording
 
     def __iter__(self) -> Iterator[Samples]:
-        for entry in (Entry(*fields) for fields in self.files):
+        entries = prefetching(Path(self.root), (Entry(*fields) for fields in self.files))
+        for entry in (self.progress or Progress("read files", len(self.files))).over(entries):
             audio = self._open(entry)
             if audio is None:
                 continue
             self.audio = audio
+            if self.keeps_excerpts and not _is_read_at_once(audio):
+                self.heard[entry.sha256] = excerpts.loudest(audio)
             for piece, span in enumerate(cut_at_pauses(audio, self.pieces, self.seconds)):
                 self.keys.append(make_key(entry.sha256, piece, entry.path))
                 self.spans.append((span[0] / RATE, span[1] / RATE))
@@ -69,7 +79,13 @@ class Reader:
 
     def bundle(self) -> Bundle:
         """What was met so far, for a step to store beside its features."""
-        return {"keys": self.keys, "spans": np.array(self.spans), "files": self.rows}
+        met = {"keys": self.keys, "spans": np.array(self.spans), "files": self.rows}
+        return met | excerpts.stored(self.heard)
+
+
+def _is_read_at_once(audio: Audio) -> bool:
+    """Plain samples, and so few that a kept excerpt would be no quicker to read than the file."""
+    return audio.codec.startswith("pcm") and audio.seconds <= 2 * excerpts.SECONDS
 
 
 def _problem(audio: Audio) -> str:

@@ -13,7 +13,7 @@ from earmark.methods.channel.cepstra import cepstra
 from earmark.methods.channel.count import at_given_count
 from earmark.methods.channel.evidence import Pairs
 from earmark.methods.channel.sessions import Clips, anchored_sessions
-from earmark.methods.channel.spectra import Measures
+from earmark.methods.channel.spectra import MeasureTable
 from earmark.methods.channel.splits import candidates
 from earmark.methods.channel.tree import Tree, grow
 from earmark.methods.channel.weights import Evidence, Odds, Priors, Weights
@@ -33,7 +33,7 @@ class Search(NamedTuple):
     tree: Tree
     evidence: Evidence  # of each merger
 
-    def case(self, measures: Measures, priors: Priors) -> Case:
+    def case(self, measures: MeasureTable, priors: Priors) -> Case:
         vectors = cepstra(measures, self.bands)
         return Case(vectors, measures.pitch, self.sessions, self.bands, priors.on(self.bands))
 
@@ -50,7 +50,7 @@ class Answer(NamedTuple):
     counts: np.ndarray  # a sample of the number of phones
 
 
-def search(measures: Measures, bands: int, weights: Weights, anchors: int, seed: int) -> Search:
+def search(measures: MeasureTable, bands: int, weights: Weights, anchors: int, seed: int) -> Search:
     vectors, priors = cepstra(measures, bands), weights.priors.on(bands)
     clips = Clips(vectors, measures.seconds, bands, priors)
     rng = np.random.default_rng(seed)
@@ -116,7 +116,7 @@ def _with_splits(case: Case, answer: Answer, odds: dict[str, Odds]) -> Answer:
 
 
 def answer(
-    measures: Measures,
+    measures: MeasureTable,
     found: Search,
     weights: Weights,
     count: int | None,

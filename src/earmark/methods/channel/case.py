@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmark.methods.channel.metric import distances, means, renumber, tapered, wiener_axes
+from earmark.methods.channel.metric import blocks, distances, means, renumber, tapered, wiener_axes
 from earmark.methods.channel.sessions import CASE_TAPER, clip_covariance, session_view
 from earmark.methods.channel.weights import Priors
 
@@ -29,13 +29,20 @@ class Fit(NamedTuple):
 
 def leave_one_out(points: np.ndarray, clusters: np.ndarray) -> Fit:
     """Distances are to a centre's predictive distribution, which is wider for a small cluster."""
-    sizes, rows = np.bincount(clusters), np.arange(len(points))
-    gaps = distances(points, means(points, clusters)) * (sizes / (sizes + 1)).astype(points.dtype)
+    sizes, centres = np.bincount(clusters), means(points, clusters)
+    narrowing = (sizes / (sizes + 1)).astype(points.dtype)
+
+    def fit(rows: slice) -> tuple[np.ndarray, ...]:
+        gaps = distances(points[rows], centres) * narrowing
+        own = gaps[at := (np.arange(len(gaps)), clusters[rows])]
+        gaps[at] = np.inf
+        return own, gaps.min(axis=1), gaps.argmin(axis=1)
+
+    own, other, rival = map(np.concatenate, zip(*map(fit, blocks(points, centres)), strict=True))
     size = sizes[clusters]
-    own = gaps[rows, clusters] * (size + 1) / np.maximum(size - 1, 1)
+    own = own * (size + 1) / np.maximum(size - 1, 1)
     usual = np.median(own[size > 1]) if sizes.max() > 1 else 0
-    gaps[rows, clusters] = np.inf
-    return Fit(np.where(size > 1, own, ALONE * usual), gaps.min(axis=1), gaps.argmin(axis=1))
+    return Fit(np.where(size > 1, own, ALONE * usual), other, rival)
 
 
 def settle(view: Callable[[np.ndarray], np.ndarray], clusters: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from earmark.methods.channel.spectra import (
     TAPER,
     WINDOW,
     Measures,
+    MeasureTable,
 )
 
 # The first bin of each band: 31 Hz wide in the bass, 188 Hz in the treble, 94 Hz at the top edge.
@@ -34,6 +35,7 @@ ROUNDING_DB = float(10 * np.log10(2.0**-30 / 12 * (TAPER @ TAPER)))  # of 16 bit
 DITHER_DB = 9  # what dither, and the upper half's being above the mean, add to that
 
 
+@cache
 def _pooling() -> np.ndarray:
     """Shape (BINS, BANDS): the mean of each band."""
     return np.repeat(np.diag(1 / np.diff(EDGES)), np.diff(EDGES), axis=0)
@@ -44,11 +46,11 @@ def levels(measures: Measures) -> np.ndarray:
     return np.hstack([*measures.spectra.swapaxes(0, 1), measures.quiet, measures.low])
 
 
-def bands_held(measures: Measures) -> np.ndarray:
+def bands_held(measures: MeasureTable) -> np.ndarray:
     """The widest of the WIDTHS that each recording fills: TELEPHONE if it was made at 8 kHz."""
     least = measures.level + 10 * np.log10(DEPTH / BINS * FULL_SCALE)
     empty = np.maximum(least + EMPTY_DB, ROUNDING_DB + DITHER_DB)
-    upper = measures.spectra[:, 1] @ _pooling().astype(np.float32)
+    upper = measures.apply(lambda part: part.spectra[:, 1] @ _pooling().astype(np.float32))
     top = BANDS - (upper > empty[:, None])[:, ::-1].argmax(axis=1)
     width = np.searchsorted(EDGES[WIDTHS], SKIRT * EDGES[top], "right") - 1
     return np.where(top == BANDS, BANDS, WIDTHS[np.maximum(width, 0)])
@@ -89,9 +91,10 @@ def narrowing(bands: int) -> np.ndarray:
     return _cosines(BANDS).T @ _cosines(bands)
 
 
-def cepstra(measures: Measures, bands: int) -> np.ndarray:
+def cepstra(measures: MeasureTable, bands: int) -> np.ndarray:
     """Shape (recordings, terms), in dB."""
-    return (levels(measures) @ transform(bands).astype(np.float32)).astype(float)
+    matrix = transform(bands).astype(np.float32)
+    return measures.apply(lambda part: (levels(part) @ matrix).astype(float))
 
 
 def filter_shape(response_db: np.ndarray, bands: int) -> np.ndarray:

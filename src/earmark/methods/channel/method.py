@@ -12,7 +12,7 @@ from earmark.methods.channel.case import Case
 from earmark.methods.channel.cepstra import BANDS, bands_held, cepstra
 from earmark.methods.channel.copies import originals
 from earmark.methods.channel.metric import distances, means, renumber
-from earmark.methods.channel.spectra import Measures
+from earmark.methods.channel.spectra import MeasureTable
 from earmark.methods.channel.weights import Weights, shipped
 
 SHORTEST = 0.3  # seconds
@@ -25,6 +25,11 @@ SEVERAL = 0.9  # from this chance of holding two chains, a recording is given no
 TWO_CHAINS = "holds more than one recording chain: see `earmark timeline`"
 PERHAPS_TWO = "may hold more than one recording chain: see `earmark timeline`"
 NARROW = "narrowband: compared on the band that all recordings share"
+
+
+class Found(NamedTuple):
+    search: Search
+    own: Answer  # at the count that the method finds
 
 
 class Placement(NamedTuple):
@@ -40,16 +45,16 @@ class Placement(NamedTuple):
     count_chances: list[tuple[int, float]]
 
 
-def is_thin(measures: Measures) -> np.ndarray:
+def is_thin(measures: MeasureTable) -> np.ndarray:
     """Too short or too faint to say anything."""
     return (measures.seconds < SHORTEST) | (measures.level < FAINTEST)
 
 
-def is_coarse(measures: Measures) -> np.ndarray:
+def is_coarse(measures: MeasureTable) -> np.ndarray:
     return measures.step >= COARSE
 
 
-def usual_bands(measures: Measures) -> int:
+def usual_bands(measures: MeasureTable) -> int:
     """The widest band that at least half of the recordings hold."""
     held = np.sort(bands_held(measures))
     return int(held[len(held) // 2]) if len(held) else BANDS
@@ -95,7 +100,10 @@ class Corpus:
     """
 
     def __init__(
-        self, measures: Measures, weights: Weights | None = None, mixed: np.ndarray | None = None
+        self,
+        measures: MeasureTable,
+        weights: Weights | None = None,
+        mixed: np.ndarray | None = None,
     ) -> None:
         self.mixed = mixed = np.zeros(len(measures.seconds)) if mixed is None else mixed
         self.weights = weights or shipped()
@@ -121,28 +129,33 @@ class Corpus:
             if 1 < (held >= usual).sum() < len(held):
                 self.parts.append((held >= usual, usual))
 
-    def search(self, anchors: int, seed: int) -> list[Search]:
-        """The slow half of the method, which the count does not change."""
-        with threadpool_limits(1):
-            return [
-                search(self.kept.take(rows), bands, self.weights, anchors, seed)
-                for rows, bands in self.parts
-            ]
+    def search(self, anchors: int, seed: int) -> list[Found]:
+        """The slow half of the method, which the count does not change; one for each part."""
 
-    def _answer(self, searches: list[Search], count: int | None, seed: int) -> Answer:
-        count = count and min(count, len(self.rows))
-        shared = answer(self.kept, searches[0], self.weights, count, seed)
+        def find(measures: MeasureTable, bands: int) -> Found:
+            found = search(measures, bands, self.weights, anchors, seed)
+            return Found(found, answer(measures, found, self.weights, None, seed))
+
+        with threadpool_limits(1):
+            return [find(self._part(rows), bands) for rows, bands in self.parts]
+
+    def _part(self, rows: np.ndarray) -> MeasureTable:
+        return self.kept if rows.all() else self.kept.take(rows)
+
+    def _answer(self, searches: list[Found], count: int | None, seed: int) -> Answer:
+        def at(part: int, count: int | None) -> Answer:
+            measures, (found, own) = self._part(self.parts[part][0]), searches[part]
+            return answer(measures, found, self.weights, count, seed, own)
+
+        shared = at(0, count and min(count, len(self.rows)))
         if len(searches) == 1:
             return shared
         is_wide = self.parts[1][0]
-        count = count and len(np.unique(shared.clusters[is_wide]))
-        wide = answer(self.kept.take(is_wide), searches[1], self.weights, count, seed)
-        case = searches[0].case(self.kept, self.weights.priors)
+        wide = at(1, count and len(np.unique(shared.clusters[is_wide])))
+        case = searches[0].search.case(self.kept, self.weights.priors)
         return _with_narrowband(wide, shared, case, is_wide)
 
-    def place(
-        self, searches: list[Search], count: int | None, least: float, seed: int
-    ) -> Placement:
+    def place(self, searches: list[Found], count: int | None, least: float, seed: int) -> Placement:
         """Recordings whose confidence is under `least` are left unassigned."""
         if not searches:
             nowhere, none = np.full(len(self.stand_in), -1), np.zeros(len(self.stand_in))

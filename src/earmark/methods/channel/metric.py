@@ -24,7 +24,8 @@ def means(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:
 
 
 def residuals(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    return values - means(values, clusters)[clusters]
+    found = means(values, clusters)[clusters]
+    return np.subtract(values, found, out=found)
 
 
 def distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -35,10 +36,16 @@ def distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return np.maximum(found, 0, out=found)
 
 
+def blocks(rows: np.ndarray, columns: np.ndarray) -> list[slice]:
+    """Of the rows, each with few enough pairs with the columns to hold them all."""
+    size = BLOCK_PAIRS // len(columns) + 1
+    return [slice(start, start + size) for start in range(0, max(len(rows), 1), size)]
+
+
 def nearest(rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's nearest column and its squared distance, without holding all pairs."""
-    blocks = np.array_split(rows, len(rows) * len(columns) // BLOCK_PAIRS + 1)
-    found = np.concatenate([distances(block, columns).argmin(axis=1) for block in blocks])
+    each = (distances(rows[block], columns).argmin(axis=1) for block in blocks(rows, columns))
+    found = np.concatenate(list(each))
     return found, ((rows - columns[found]) ** 2).sum(axis=1)
 
 

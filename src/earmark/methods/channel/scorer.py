@@ -27,7 +27,7 @@ from earmark.methods.channel.cepstra import (
 )
 from earmark.methods.channel.method import THIN, is_coarse, is_thin
 from earmark.methods.channel.metric import discriminants, means, renumber, residuals, tapered
-from earmark.methods.channel.spectra import BINS, HZ, Measures
+from earmark.methods.channel.spectra import BINS, HZ, Measures, MeasureTable
 from earmark.methods.channel.weights import Priors, shipped
 
 PRIOR_RECORDINGS = 150  # the prior covariance within a phone counts for this many recordings
@@ -99,13 +99,15 @@ def _is_mirrored(measures: Measures) -> np.ndarray:
     return np.vecdot(below, above) > MIRRORED * sizes
 
 
-def usable_bands(measures: Measures) -> np.ndarray:
+def usable_bands(measures: MeasureTable) -> np.ndarray:
     """How many bands of each recording may be scored. Those above RESAMPLED tell its sample rate
     and format rather than its phone."""
-    return np.where(_is_mirrored(measures), TELEPHONE, np.minimum(bands_held(measures), RESAMPLED))
+    return measures.apply(
+        lambda part: np.where(_is_mirrored(part), TELEPHONE, bands_held(part).clip(max=RESAMPLED))
+    )
 
 
-def scored_bands(measures: Measures) -> int:
+def scored_bands(measures: MeasureTable) -> int:
     """The widest band that is usable in at least half of the recordings."""
     usable = usable_bands(measures)
     return int(np.quantile(usable, 0.5, method="higher")) if len(usable) else RESAMPLED
@@ -119,7 +121,7 @@ def headroom_weights() -> np.ndarray:
     return np.r_[-weights, weights, np.zeros(LEVELS - 2 * BINS)] / weights.sum()
 
 
-def usual_depths(measures: Measures) -> list[bool]:
+def usual_depths(measures: MeasureTable) -> list[bool]:
     """Whether most of the recordings are coarsely quantised, as the one depth that is taken."""
     return [bool(2 * is_coarse(measures).sum() > len(measures.step))]
 
@@ -147,7 +149,7 @@ class Scorer:
     @classmethod
     def learn(
         cls,
-        measures: Measures,
+        measures: MeasureTable,
         phones: np.ndarray,
         bands: int | None = None,
         trust: int = PRIOR_RECORDINGS,
@@ -170,8 +172,8 @@ class Scorer:
         axes, variances = discriminants(between, within)
         return cls((transform(bands) @ axes).astype(np.float32), mean @ axes, variances)
 
-    def project(self, measures: Measures) -> np.ndarray:
-        return levels(measures) @ self.axes.astype(float) - self.origin
+    def project(self, measures: MeasureTable) -> np.ndarray:
+        return measures.apply(lambda part: levels(part) @ self.axes.astype(float) - self.origin)
 
     def pair_scores(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The model's log-odds that two projected recordings share a phone."""
@@ -210,7 +212,7 @@ class KnownPhones:
     misfit: float  # of a known recording to its phone, on average
 
     @classmethod
-    def learn(cls, measures: Measures, clusters: np.ndarray) -> Self:
+    def learn(cls, measures: MeasureTable, clusters: np.ndarray) -> Self:
         """Unassigned recordings are left out, and so is a narrowband minority."""
         bands = scored_bands(measures)
         usable = (clusters >= 0) & (usable_bands(measures) >= bands)

@@ -14,11 +14,26 @@ import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from torch import nn
 
+from earmark.progress import Progress
+
+HAS_ONEDNN = (
+    torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+)
+
+
+class _Linear(nn.Linear):
+    """On x86, through oneDNN: PyTorch's usual library multiplies at half that speed on AMD's."""
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        if rows.is_cpu and HAS_ONEDNN:
+            return super().forward(rows.to_mkldnn()).to_dense()
+        return super().forward(rows)
+
 
 def _stack(widths: Sequence[int]) -> nn.Sequential:
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
-        layers += [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU()]
+        layers += [_Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU()]
     return nn.Sequential(*layers[:-2])
 
 
@@ -85,5 +100,5 @@ def train(
             barebones=True,
             default_root_dir=root,
             plugins=[LightningEnvironment()],
-        ).fit(model, torch.utils.data.DataLoader(batches, batch_size=None))
+        ).fit(model, Progress("train", steps).over(batches))
     return model

@@ -10,6 +10,8 @@ from functools import cached_property
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from earmark.progress import Progress
+
 BLOCK = 512  # frames whose responsibilities stay in the processor's cache
 TASK = 16 * BLOCK
 NEGLIGIBLE = np.float32(-40)  # keeps exp() and the products after it clear of denormals
@@ -86,7 +88,7 @@ def fit_mixture(
     )
     expanded = expand(frames)
     with threadpool_limits(1):
-        for _ in range(iterations):
+        for _ in Progress("EM", iterations).over(range(iterations)):
             mixture = m_step(e_step(mixture, expanded, threads)[0], variance_floor)
     return mixture
 

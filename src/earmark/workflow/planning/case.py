@@ -9,11 +9,12 @@ from typing import Any
 
 from earmark.errors import EarmarkError
 from earmark.files.inventory import listed_facts
-from earmark.methods.samples import RATE
+from earmark.workflow.digest import code_digest
 from earmark.workflow.plan import Aside, Job, once_per_run
+from earmark.workflow.planning.inputs import keeps_excerpts
 from earmark.workflow.shards import make_shards
 
-MOST_HEARD, HEARD = 200, 60 * RATE  # files, and samples of each, in search of speech
+MOST_HEARD, HEARD = 200, 60  # files, and seconds of each, in search of speech
 
 
 @once_per_run
@@ -21,12 +22,28 @@ def has_voices(job: Job) -> bool:
     """Whether two exhibits hold speech. With fewer, handsets are named but no voices grouped."""
     from earmark.files.audio.recordings import Reader
     from earmark.files.audio.samples import Span
+    from earmark.methods.samples import RATE
     from earmark.methods.speakers.voiceprint import take_voiceprint
 
     entries = [entry for shard in job.sources.shards for entry in shard.entries][:MOST_HEARD]
     reader = Reader(str(job.sources.root), entries)
-    heard = (one for one in reader if take_voiceprint(Span(one, 0, min(len(one), HEARD))).seconds)
+    starts = (Span(one, 0, min(len(one), HEARD * RATE)) for one in reader)
+    heard = (one for one in starts if take_voiceprint(one).seconds)
     return len(list(islice(heard, 2))) == 2
+
+
+def is_wanted(job: Job) -> bool:
+    return "case" in job.plan.wanted
+
+
+def voiceprint_code(_: Job) -> str:
+    return code_digest("earmark.steps.speakers")
+
+
+def voiceprints_ahead(job: Job) -> Aside:
+    """A case needs both spectra and voiceprints, so the job that decodes a file takes both."""
+    function = "earmark.methods.speakers.voiceprint:take_voiceprint"
+    return Aside({"function": function, "code": voiceprint_code(job)} if is_wanted(job) else None)
 
 
 def batches(job: Job) -> list[dict[str, Any]]:
@@ -41,7 +58,8 @@ def batch_audio(job: Job) -> Aside:
     assert job.sources.references
     entries = job.wildcards["batch"].entries
     content = [[entry.path, entry.sha256] for entry in entries]
-    return Aside({"root": str(job.sources.references.root), "files": entries}, content)
+    source = {"root": str(job.sources.references.root), "files": entries}
+    return Aside(source | {"keeps_excerpts": keeps_excerpts(job)}, content)
 
 
 def references(job: Job) -> Aside | None:

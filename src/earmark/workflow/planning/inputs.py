@@ -8,6 +8,8 @@ from earmark.errors import EarmarkError
 from earmark.files.inventory import listed_facts
 from earmark.workflow.plan import Aside, Job, once_per_run
 
+MOST_KEPT = 2000  # files whose excerpts are kept when they are decoded
+
 
 def is_demo(job: Job) -> bool:
     return job.sources.is_demo
@@ -23,6 +25,18 @@ def has_series(job: Job) -> bool:
 
 def root(job: Job) -> Aside:
     return Aside(str(job.sources.root))
+
+
+def keeps_excerpts(job: Job) -> bool:
+    """In a case, the reports play a large share of the files; in a corpus, hardly any."""
+    is_cut = job.config.segments.pieces or job.config.segments.seconds
+    return job.config.report.clips > 0 and not is_cut and len(job.sources.entries) <= MOST_KEPT
+
+
+def first_audio(job: Job) -> Aside:
+    """As `shard_audio`, for a step from whose output the reports take their files."""
+    value, identity = shard_audio(job)
+    return Aside(value | {"keeps_excerpts": keeps_excerpts(job)}, identity)
 
 
 def shard_audio(job: Job) -> Aside:
