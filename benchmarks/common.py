@@ -13,9 +13,12 @@ from typing import NamedTuple
 
 import make_case
 import make_corpus
+import make_notes
+from corpora import write_rows
 from score import score_files
 
 HERE = Path(__file__).resolve().parent
+CORES = os.cpu_count()
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS", "OMP_"))}
 
 
@@ -25,12 +28,12 @@ class Timed(NamedTuple):
     output: str
 
 
-def timed(*words: object, status: int = 0) -> Timed:
+def timed(*words: object, status: int = 0, environment: dict = ENVIRONMENT) -> Timed:
     """Run Python with these arguments."""
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         process = subprocess.Popen(
-            [sys.executable, *map(str, words)], stdout=log, stderr=log, env=ENVIRONMENT
+            [sys.executable, *map(str, words)], stdout=log, stderr=log, env=environment
         )
         _, code, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
@@ -41,8 +44,8 @@ def timed(*words: object, status: int = 0) -> Timed:
     return Timed(seconds, usage.ru_maxrss / 1024, output)
 
 
-def earmark(*words: object, status: int = 0) -> Timed:
-    return timed("-m", "earmark", *words, status=status)
+def earmark(*words: object, **options: object) -> Timed:
+    return timed("-m", "earmark", *words, **options)
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -68,15 +71,30 @@ class Bench(NamedTuple):
     data: Path
     scratch: Path
 
-    def corpus(self, name: str, seed: int = 0, scale: int = 1) -> Path:
+    def corpus(self, name: str, seed: int = 0, scale: int = 1, pieces: int = 1) -> Path:
         """A simulated condition or a real corpus, built on first use."""
-        folder = self.scratch / (f"{name}{seed}" + f"x{scale}" * (scale > 1))
+        folder = self.scratch / (
+            f"{name}{seed}" + f"x{scale}" * (scale > 1) + f"in{pieces}" * (pieces > 1)
+        )
         if name in (*make_corpus.CONDITIONS, "readers"):
-            script = [HERE / "make_corpus.py", "--scale", scale]
+            script = [HERE / "make_corpus.py", "--scale", scale, "--pieces", pieces]
+        elif name in make_notes.CODECS:
+            script = [HERE / "make_notes.py"]
         else:
             script = [HERE / ("make_case.py" if name in make_case.NAMES else "make_real.py")]
         if not (folder / "labels.csv").exists():
             timed(*script, name, folder, "--data", self.data, "--seed", seed)
+        return folder
+
+    def tenth(self, corpus: Path) -> Path:
+        """Every tenth recording of a corpus, whose names are random."""
+        folder = self.scratch / f"{corpus.name}-tenth"
+        if not (folder / "labels.csv").exists():
+            (folder / "audio").mkdir(parents=True)
+            labels = rows(corpus / "labels.csv")[::10]
+            for row in labels:
+                (folder / "audio" / row["path"]).hardlink_to(corpus / "audio" / row["path"])
+            write_rows(folder / "labels.csv", list(labels[0]), [(*x.values(),) for x in labels])
         return folder
 
     def series(self, name: str) -> list[Path]:

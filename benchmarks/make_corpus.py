@@ -182,6 +182,7 @@ def simulate(rng: np.random.Generator, condition: Condition, data: Path) -> Iter
 def main() -> None:
     parser = arguments(__doc__, "speech/ and microphones/", [*CONDITIONS, "readers"])
     parser.add_argument("--scale", type=int, default=1, help="multiply the clips per phone")
+    parser.add_argument("--pieces", type=int, default=1, help="cut each clip into so many files")
     args = parser.parse_args()
     rng = np.random.default_rng(args.seed)
     if args.name == "readers":
@@ -190,7 +191,12 @@ def main() -> None:
         condition = CONDITIONS[args.name]
         counts = tuple(args.scale * count for count in condition.clips_per_device)
         recordings = simulate(rng, replace(condition, clips_per_device=counts), args.data)
-    write(rng, ([recording] for recording in recordings), args.out)
+    pieces = (
+        [one._replace(samples=piece)]
+        for one in recordings
+        for piece in np.array_split(one.samples, args.pieces)
+    )
+    write(rng, pieces, args.out)
 
 
 if __name__ == "__main__":
