@@ -44,7 +44,7 @@ def quickest(bench: Bench, run: Callable[[str], float]) -> float:
 def ffmpeg(audio: Path, out: str) -> float:
     """Seconds for one process to decode all the files to 16 kHz, and discard them."""
     (listing := Path(out, "files.txt")).write_text(
-        "".join(f"file '{x}'\n" for x in audio.iterdir())
+        "".join(f"file '{x}'\n" for x in sorted(audio.iterdir()))
     )
     words = ["-f", "concat", "-safe", "0", "-i", listing, "-ar", "16000", "-f", "f32le", "-y"]
     start = time.perf_counter()
@@ -174,7 +174,7 @@ def keyboard(bench: Bench) -> None:
 
 def textbook(bench: Bench) -> None:
     """corpus, method, ACC, seconds, MB, times as fast as textbook.py"""
-    for name, count in (("readers", 24), ("field", 12), ("studio", 21)):
+    for name, count in (("readers", 24), ("studio", 21)):
         corpus = bench.corpus(name)
         with bench.fresh() as out:
             base = timed(HERE / "textbook.py", corpus / "audio", count, f"{out}/t.csv")

@@ -15,14 +15,18 @@ from earmark.files.text import printable
 
 
 @contextmanager
-def figure(path: Path | io.BytesIO, width: float, height: float) -> Iterator[Any]:
-    """Axes, saved as a PNG when the block ends."""
-    drawing = Figure((width, height), layout="constrained")
-    axes = drawing.subplots()
+def figure(
+    path: Path | io.BytesIO, width: float, height: float, has_axes: bool = True
+) -> Iterator[Any]:
+    """Axes, saved as a PNG when the block ends. Without `has_axes` they are hidden and fill the
+    picture, which saves measuring every text for the layout."""
+    drawing = Figure((width, height), layout="constrained" if has_axes else "none")
+    axes = drawing.subplots() if has_axes else drawing.add_axes((0, 0, 1, 1))
+    axes.axis(has_axes)
     axes.spines[["top", "right"]].set_visible(False)
     yield axes
     with warnings.catch_warnings(action="ignore"):  # a name may hold glyphs that the font lacks
-        drawing.savefig(path, dpi=110)
+        drawing.savefig(path, dpi=110, pil_kwargs={"compress_level": 3})
 
 
 def load_fonts() -> None:

@@ -47,7 +47,7 @@ def draw_tree(path: Path, lines: Sequence[Line], title: str) -> None:
         INDENT_INCHES * (line.level + 2) + LETTER_INCHES * len(text)
         for line, text in zip([*lines, lines[0]], [*texts, title], strict=True)
     )
-    with figure(path, width, LINE_INCHES * len(lines) + 0.6) as axes:
+    with figure(path, width, LINE_INCHES * (len(lines) + 2.5), has_axes=False) as axes:
         parents = {-1: -1}  # the latest line of each level
         for row, (line, text) in enumerate(zip(lines, texts, strict=True)):
             left, parents[line.level] = INDENT_INCHES * line.level, row
@@ -58,6 +58,5 @@ def draw_tree(path: Path, lines: Sequence[Line], title: str) -> None:
             axes.plot(*corner, color=GREY, linewidth=1)
             shade = "#005c90" if line.outcome else "black"
             axes.text(left + 0.7 * INDENT_INCHES, row, text, va="center", fontsize=9, color=shade)
-        axes.set(xlim=(-0.05, width), ylim=(len(lines) - 0.5, -0.5))
-        axes.set_title(title, fontsize=10, loc="left")
-        axes.axis("off")
+        axes.set(xlim=(-0.1, width - 0.1), ylim=(len(lines), -2.5))
+        axes.text(0, -1.3, title, va="center", fontsize=10)

@@ -83,22 +83,26 @@ class _Builder:
 
     def errors(self, node: Node | None, among: np.ndarray) -> float:
         if node is None:
-            counts = self.counts(among)
-            return pessimistic_errors(counts.sum(), counts.sum() - counts.max(), self.confidence)
+            counts = self.counts(among).tolist()
+            return pessimistic_errors(sum(counts), sum(counts) - max(counts), self.confidence)
         low, high = self.sides(node.test, among)
         return self.errors(node.low, low) + self.errors(node.high, high)
 
-    def prune(self, node: Node | None, among: np.ndarray) -> Node | None:
-        """Replace a subtree by a leaf, or by its larger branch, unless that errs more."""
+    def prune(self, node: Node | None, among: np.ndarray) -> tuple[Node | None, float]:
+        """Replace a subtree by a leaf, or by its larger branch, unless that errs more. Gives what
+        is left, and its errors."""
+        as_leaf = self.errors(None, among)
         if node is None:
-            return None
+            return None, as_leaf
         low, high = self.sides(node.test, among)
-        node = Node(node.test, self.prune(node.low, low), self.prune(node.high, high))
-        larger = node.low if low.sum() >= high.sum() else node.high
-        as_leaf, as_is, as_branch = (self.errors(option, among) for option in (None, node, larger))
+        (left, one), (right, other) = self.prune(node.low, low), self.prune(node.high, high)
+        larger = left if np.count_nonzero(low) >= np.count_nonzero(high) else right
+        as_is, as_branch = one + other, self.errors(larger, among)
         if as_leaf <= min(as_is, as_branch) + 0.1:
-            return None
-        return self.prune(larger, among) if as_branch <= as_is + 0.1 else node
+            return None, as_leaf
+        if as_branch <= as_is + 0.1:
+            return self.prune(larger, among)
+        return Node(node.test, left, right), as_is
 
     def leaves(self, node: Node | None, among: np.ndarray, path: list[Condition]) -> Iterator[Rule]:
         if node is None:
@@ -146,6 +150,6 @@ def grow_tree(
         np.ones(len(table), bool),
     )
     root = builder.grow(everything)
-    root = builder.prune(root, everything) if prune else root
+    root = builder.prune(root, everything)[0] if prune else root
     leaves = list(builder.leaves(root, everything, []))
     return RuleSet(cut_back(leaves, max_leaves) if max_leaves else leaves)

@@ -46,9 +46,13 @@ def _peaks(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The parabola through each of `LAGS` and its neighbours: its top's lag and height. The
     height is -1 where there is no peak."""
     before, at, after = (correlation[:, LAGS[0] + i : LAGS[-1] + i + 1] for i in (-1, 0, 1))
-    is_peak = (at > before) & (at >= after)
-    shift = is_peak * (after - before) / np.maximum(2 * (2 * at - before - after), 1e-9)
-    return LAGS.astype(np.float32) + shift, np.where(is_peak, at + shift * (after - before) / 4, -1)
+    lags, heights = np.tile(LAGS.astype(np.float32), (len(at), 1)), np.full(at.shape, -1, at.dtype)
+    peaks = np.nonzero((at > before) & (at >= after))
+    before, at, after = before[peaks], at[peaks], after[peaks]
+    shift = (after - before) / np.maximum(2 * (2 * at - before - after), 1e-9)
+    lags[peaks] += shift
+    heights[peaks] = at + shift * (after - before) / 4
+    return lags, heights
 
 
 def _running_median(values: np.ndarray) -> np.ndarray:

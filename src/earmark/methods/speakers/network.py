@@ -13,19 +13,20 @@ LEAST_VARIANCE = 1e-4
 
 def _context(frames: np.ndarray, taps: int, dilation: int = 1, stride: int = 1) -> np.ndarray:
     """Each frame beside its neighbours, with zeros past the ends."""
-    reach = taps // 2 * dilation
-    padded = np.zeros((len(frames) + 2 * reach, frames.shape[1]), np.float32)
-    padded[reach : reach + len(frames)] = frames
+    (hearings, count, width), reach = frames.shape, taps // 2 * dilation
+    padded = np.zeros((hearings, count + 2 * reach, width), np.float32)
+    padded[:, reach : reach + count] = frames
     starts = range(0, 2 * reach + 1, dilation)
-    return np.hstack([padded[start : start + len(frames) : stride] for start in starts])
+    return np.concatenate([padded[:, start : start + count : stride] for start in starts], axis=2)
 
 
 def embed(weights: Mapping[str, np.ndarray], heard: np.ndarray) -> np.ndarray:
-    """Bands of shape (frames, bands) to an embedding. A layer's last row is its bias."""
+    """Bands of shape (hearings, frames, bands) to an embedding of each hearing. A layer's last row
+    is its bias."""
 
     def affine(name: str, x: np.ndarray) -> np.ndarray:
-        found = x @ weights[name][:-1]
-        return np.add(found, weights[name][-1], out=found)
+        found = x.reshape(-1, x.shape[-1]) @ weights[name][:-1]
+        return np.add(found, weights[name][-1], out=found).reshape(*x.shape[:-1], -1)
 
     def layer(name: str, x: np.ndarray) -> np.ndarray:
         return np.maximum(found := affine(name, x), 0, out=found)
@@ -34,4 +35,6 @@ def embed(weights: Mapping[str, np.ndarray], heard: np.ndarray) -> np.ndarray:
     for dilation in DILATIONS:
         x += layer(f"block{dilation}", _context(x, TAPS, dilation))
     x = layer("widen", x)
-    return affine("head", np.append(x.mean(axis=0), np.sqrt(x.var(axis=0).clip(LEAST_VARIANCE))))
+    x -= (mean := x.mean(axis=1, keepdims=True))
+    variance = np.einsum("hfc,hfc->hc", x, x) / x.shape[1]
+    return affine("head", np.hstack([mean[:, 0], np.sqrt(variance.clip(LEAST_VARIANCE))]))

@@ -46,8 +46,8 @@ class Voiceprints(NamedTuple):
 class Stretch(NamedTuple):
     """What is measured of a few seconds of sound."""
 
-    heard: np.ndarray  # (speech frames, bands)
     embedding: np.ndarray
+    narrow: np.ndarray  # the embedding as by telephone
     movement: np.ndarray  # how far the first cepstra vary, and how fast
     counts: np.ndarray  # with `offsets`, the statistics under the background mixture
     offsets: np.ndarray
@@ -80,8 +80,8 @@ def listen(samples: np.ndarray, weights: background.Weights, mixture: gmm.Mixtur
     frames = cepstra(heard)
     movement = frames[:, np.r_[:MOVING, CEPSTRA : CEPSTRA + MOVING]].std(axis=0)
     counts, offsets = gmm.statistics(mixture, [frames])
-    embedding = unit_rows(embed(weights, heard))
-    return Stretch(heard, embedding, movement, counts, offsets, measure_profile(samples))
+    embedding, narrow = unit_rows(embed(weights, np.array([heard, bands.by_telephone(heard)])))
+    return Stretch(embedding, narrow, movement, counts, offsets, measure_profile(samples))
 
 
 def speech_cues(stretch: Stretch) -> np.ndarray:
@@ -115,8 +115,7 @@ def take_voiceprint(samples: Samples, weights: background.Weights | None = None)
     for start, stop in pairwise(edges):
         one = listen(samples[start:stop], weights, mixture)
         if one.profile.any() and speech_cues(one) @ detector[:-1] + detector[-1] > 0:
-            narrow = unit_rows(embed(weights, bands.by_telephone(one.heard)))
-            frames, embedding = one.counts.sum(), one.embedding + TELEPHONE_WEIGHT * narrow
+            frames, embedding = one.counts.sum(), one.embedding + TELEPHONE_WEIGHT * one.narrow
             parts = [one.counts, one.offsets, frames * embedding, frames * one.profile]
             sums = [a + b for a, b in zip(sums, parts, strict=True)] if sums else parts
     if not sums:
