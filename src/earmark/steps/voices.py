@@ -87,7 +87,7 @@ def _of_voiceprints(
         list(vectors[:, None]),
         nearest,
         hierarchy.whole_tree(),
-        1 + int(chances.argmax()),
+        hierarchy.likeliest_count(),
         count_words(list(enumerate(chances.tolist(), 1)), "{:.0%}"),
         reading,
     )

@@ -43,6 +43,9 @@ class Hierarchy(NamedTuple):
         """The posterior of 1, 2, ... voices: each count takes all mergers but the last ones."""
         return softmax(np.append(0, self.odds.cumsum())[::-1] / TEMPER)
 
+    def likeliest_count(self) -> int:
+        return 1 + int(self.count_chances().argmax())
+
     def whole_tree(self) -> np.ndarray:
         return trees.graft(self.tree, self.anchors, self.stand_ins)
 
@@ -53,12 +56,17 @@ class Grouping(NamedTuple):
     fit: np.ndarray  # the silhouette, by mean cosine distances
 
 
+def _spread(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, from the first to the last."""
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
+
+
 def survey(vectors: np.ndarray, is_own: bool, most: int = ANCHORS) -> tuple[Hierarchy, Evidence]:
     """The hierarchy, as yet without odds, and the evidence on its mergers. Copies count once."""
     keys = [hash(vector.tobytes()) for vector in vectors]
     _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
     distinct = np.sort(first) if len(first) > 1 else np.arange(min(len(vectors), 2))
-    anchors = distinct[np.linspace(0, len(distinct) - 1, min(len(distinct), most)).astype(int)]
+    anchors = _spread(distinct, most)
     points = adapt(vectors[anchors], is_own).project(vectors)
     plain = trees.plain_vectors(vectors, is_own)
     tree, affinity = trees.link_points(points[anchors], plain[anchors])
@@ -77,7 +85,7 @@ def _weighed(vectors: np.ndarray, is_own: bool, most: int) -> Hierarchy:
 
 def _group_size(hierarchy: Hierarchy) -> float:
     """The mean number of anchors in a group, at the likeliest count."""
-    return len(hierarchy.anchors) / (1 + int(hierarchy.count_chances().argmax()))
+    return len(hierarchy.anchors) / hierarchy.likeliest_count()
 
 
 def build_hierarchy(
@@ -96,9 +104,9 @@ def build_hierarchy(
         )
     whole = _weighed(vectors, is_own, ANCHORS)
     most = enough = len(whole.anchors)
-    sample, size = vectors[whole.anchors], max(_group_size(whole), SPARSE_SIZE)
-    while len(sample) >= CROWDED and (most := most // 2) >= ANCHORS_EACH * groups:
-        fewer = sample[np.linspace(0, len(sample) - 1, most).astype(int)]
+    size = max(_group_size(whole), SPARSE_SIZE)
+    while len(whole.anchors) >= CROWDED and (most := most // 2) >= ANCHORS_EACH * groups:
+        fewer = vectors[_spread(whole.anchors, most)]
         enough = most if _group_size(_weighed(fewer, is_own, most)) >= size else enough
     return whole if enough == len(whole.anchors) else _weighed(vectors, is_own, enough)
 
@@ -163,7 +171,7 @@ def placement_evidence(
 
 def divide(hierarchy: Hierarchy, count: int | None) -> np.ndarray:
     """Each recording's group, at the given count or the likeliest."""
-    count = count or 1 + int(hierarchy.count_chances().argmax())
+    count = count or hierarchy.likeliest_count()
     return by_size(cut(hierarchy.tree, count)[hierarchy.stand_ins])
 
 
